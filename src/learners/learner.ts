@@ -1,0 +1,16 @@
+import type { Dataset } from "../data/batch.js";
+import type { Model } from "../shapes/models.js";
+
+export interface Fit {
+  model: Model;
+  /** Rows × classes: each training row's probabilities from parts of the model that never saw its group. */
+  heldOut?: Float32Array;
+}
+
+/** Must accept gaps, constant columns and classes with no rows. The same data and seed give the same bytes. */
+export interface Learner {
+  name: string;
+  /** True if `fit` gives `heldOut` (out-of-bag or leave-one-out), so that the pool need not refit it on folds. */
+  holdsOut?: boolean;
+  fit(data: Dataset, seed: string): Fit;
+}

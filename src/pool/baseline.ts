@@ -1,0 +1,4 @@
+/** The training features' distribution. */
+export interface Baseline {
+  rows: number;
+}

@@ -1,0 +1,4 @@
+/** A member that is scored outside the kernels. */
+export interface ImportedModel {
+  shape: "field" | "onnx";
+}
