@@ -1,0 +1,35 @@
+/** What stands in a table for a figure that does not exist, such as the precision of no flags. */
+export const NO_FIGURE = "-";
+
+/** 0.1234 gives "12.3%". */
+export function percent(share: number, digits = 1): string {
+  return Number.isFinite(share) ? `${(share * 100).toFixed(digits)}%` : NO_FIGURE;
+}
+
+/** A difference of two shares in percentage points: 0.031 gives "+3.1". */
+export function signedPoints(difference: number): string {
+  if (!Number.isFinite(difference)) return NO_FIGURE;
+  const size = Math.abs(difference * 100).toFixed(1);
+  return Number(size) === 0 ? size : `${difference > 0 ? "+" : "-"}${size}`;
+}
+
+/** 12345.6 gives "12,346". */
+export function whole(count: number): string {
+  return Math.round(count).toLocaleString("en-US");
+}
+
+/** "1 row", "1,200 rows". */
+export function counted(count: number, singular: string, plural = `${singular}s`): string {
+  return `${whole(count)} ${Math.round(count) === 1 ? singular : plural}`;
+}
+
+/** The first few items, then how many were left out: "a, b and 3 more". */
+export function listed(items: readonly string[], limit = 10): string {
+  const shown = items.slice(0, limit).join(", ");
+  return items.length > limit ? `${shown} and ${whole(items.length - limit)} more` : shown;
+}
+
+/** Whether a formatted cell is a figure, and so belongs at the right of its column. */
+export function isFigure(cell: string): boolean {
+  return /^[-+<]?[\d.,/]*%?$/.test(cell);
+}
