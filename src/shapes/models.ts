@@ -1,5 +1,5 @@
 /** Every learner's result is one of these shapes. They are plain data: they cross threads and are saved as they are. */
-export type Model = TreesModel | LayersModel | KernelModel | NeighboursModel | TablesModel;
+export type Model = TreesModel | LayersModel | KernelModel | NeighboursModel | CellsModel | TablesModel;
 
 /**
  * Turns a feature row into the finite numbers that a model reads. Output j reads feature `source[j]`.
@@ -90,10 +90,25 @@ export interface NeighboursModel {
   points: Float32Array;
   labels: Int32Array;
   k: number;
-  /** `equal`: k votes. `ties`: k is 1, and all equally near rows vote. `distance`: nearer rows count for more. */
-  voting: "equal" | "ties" | "distance";
-  /** Bounds the search: only the points of the nearest centre's cell are tried. Without it the search is exact. */
-  cells?: { centres: Float32Array; members: Int32Array };
+  /** `equal`: the k nearest vote, the earlier row winning a tie. `ties`: k is 1, and all equally near rows vote. */
+  voting: "equal" | "ties";
+}
+
+/**
+ * Neighbours at a bounded cost. A record is compared with the points of its nearest centre's cell. These are dealt into
+ * sixteen lanes, and each lane's nearest votes, with weight (least squared distance ÷ its own)^power.
+ */
+export interface CellsModel {
+  shape: "cells";
+  input: InputMap;
+  /** Row-major, as wide as the mapped input; so are the centres. */
+  points: Float32Array;
+  labels: Int32Array;
+  centres: Float32Array;
+  /** `cellSize` places for each centre, a multiple of sixteen: a point, or −1. Cells overlap. */
+  members: Int32Array;
+  cellSize: number;
+  power: number;
 }
 
 /** Naive Bayes: the softmax of a sum of per-feature log-likelihoods. Gaps and unknown categories add nothing. */

@@ -1,3 +1,6 @@
-export function heapBase(): usize {
-  return __heap_base;
-}
+export * from "./dense";
+export * from "./distances";
+export * from "./links";
+export * from "./panels";
+export * from "./tables";
+export * from "./trees";
