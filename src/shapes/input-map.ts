@@ -53,7 +53,10 @@ function compileColumns(program: Program, map: InputMap): Panel {
   const planFloats = new Float32Array(plan.buffer, plan.byteOffset, plan.length);
   for (let output = 0; output < out.width; output++) {
     plan.set([map.source[output], map.lookupAt[output] < 0 ? 0 : lookups + map.lookupAt[output] * 4], output * 6);
-    planFloats.set([map.centre[output], map.scale[output], map.fill[output], map.squash?.[output] ?? 0], output * 6 + 2);
+    planFloats.set(
+      [map.centre[output], map.scale[output], map.fill[output], map.squash?.[output] ?? 0],
+      output * 6 + 2,
+    );
   }
   program.add(({ tiles }) => kernels.mapInputs(out.address, out.width, raw.address, raw.width, plan.byteOffset, tiles));
   return out;

@@ -44,7 +44,8 @@ export function compileNeighbours(program: Program, model: NeighboursModel): Pan
     kernels.unpackRows(queries, input.address, rows, input.width);
     votes.values.fill(0);
     for (let row = 0; row < rows; row++) {
-      for (const point of nearest(queries + row * input.width * 4)) votes.values[votes.indexOf(row, model.labels[point])]++;
+      for (const point of nearest(queries + row * input.width * 4))
+        votes.values[votes.indexOf(row, model.labels[point])]++;
     }
   });
   return compileLink(program, "share", votes);

@@ -9,7 +9,8 @@ export function presentValues(features: Features, feature: number): Float32Array
   const lowest = features.levels[feature] > 0 ? 0 : Number.NEGATIVE_INFINITY;
   const values = new Float32Array(features.rows);
   let count = 0;
-  for (let at = feature; at < features.x.length; at += width) if (features.x[at] >= lowest) values[count++] = features.x[at];
+  for (let at = feature; at < features.x.length; at += width)
+    if (features.x[at] >= lowest) values[count++] = features.x[at];
   return values.subarray(0, count);
 }
 

@@ -104,21 +104,20 @@ export function addCrossProducts(
         const x1 = v128.load(a, 16);
         const x2 = v128.load(a, 32);
         const x3 = v128.load(a, 48);
-        s0 = f32x4.add(s0, dotLine(x0, x1, x2, x3, b));
-        s1 = f32x4.add(s1, dotLine(x0, x1, x2, x3, b + LINE));
-        s2 = f32x4.add(s2, dotLine(x0, x1, x2, x3, b + 2 * LINE));
-        s3 = f32x4.add(s3, dotLine(x0, x1, x2, x3, b + 3 * LINE));
+        s0 = f32x4.add(s0, inline.always(dotLine(x0, x1, x2, x3, b)));
+        s1 = f32x4.add(s1, inline.always(dotLine(x0, x1, x2, x3, b + LINE)));
+        s2 = f32x4.add(s2, inline.always(dotLine(x0, x1, x2, x3, b + 2 * LINE)));
+        s3 = f32x4.add(s3, inline.always(dotLine(x0, x1, x2, x3, b + 3 * LINE)));
       }
       const at = out + (l * rightWidth + r) * 4;
-      store<f32>(at, load<f32>(at) + sumLanes(s0));
-      if (r + 1 < count) store<f32>(at, load<f32>(at, 4) + sumLanes(s1), 4);
-      if (r + 2 < count) store<f32>(at, load<f32>(at, 8) + sumLanes(s2), 8);
-      if (r + 3 < count) store<f32>(at, load<f32>(at, 12) + sumLanes(s3), 12);
+      store<f32>(at, load<f32>(at) + inline.always(sumLanes(s0)));
+      if (r + 1 < count) store<f32>(at, load<f32>(at, 4) + inline.always(sumLanes(s1)), 4);
+      if (r + 2 < count) store<f32>(at, load<f32>(at, 8) + inline.always(sumLanes(s2)), 8);
+      if (r + 3 < count) store<f32>(at, load<f32>(at, 12) + inline.always(sumLanes(s3)), 12);
     }
   }
 }
 
-@inline
 function dotLine(x0: v128, x1: v128, x2: v128, x3: v128, line: usize): v128 {
   return f32x4.add(
     addProduct(f32x4.mul(x0, v128.load(line)), x1, v128.load(line, 16)),
@@ -134,7 +133,10 @@ export function relu(values: usize, count: usize): void {
 
 export function logistic(values: usize, count: usize): void {
   for (const end = values + count * 4; values < end; values += 16) {
-    v128.store(values, f32x4.div(f32x4.splat(1), f32x4.add(f32x4.splat(1), exp4(f32x4.neg(v128.load(values))))));
+    v128.store(
+      values,
+      f32x4.div(f32x4.splat(1), f32x4.add(f32x4.splat(1), inline.always(exp4(f32x4.neg(v128.load(values)))))),
+    );
   }
 }
 
@@ -148,7 +150,7 @@ export function radialBasis(values: usize, count: usize, input: usize, inputs: u
     norm = f32x4.mul(norm, f32x4.splat(gamma));
     for (let at = values + lane, end = at + count * LINE; at < end; at += LINE) {
       // The floor keeps later products clear of denormal numbers, which are slow.
-      v128.store(at, exp4(f32x4.pmax(f32x4.splat(-30), f32x4.sub(v128.load(at), norm))));
+      v128.store(at, inline.always(exp4(f32x4.pmax(f32x4.splat(-30), f32x4.sub(v128.load(at), norm)))));
     }
   }
 }

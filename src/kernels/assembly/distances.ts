@@ -45,7 +45,6 @@ export function least(values: usize, count: usize): f32 {
   return leastLane(low);
 }
 
-@inline
 function leastLane(x: v128): f32 {
   const pairs = f32x4.pmin(x, f32x4.shuffle(x, x, 2, 3, 0, 1));
   return f32x4.extract_lane(f32x4.pmin(pairs, f32x4.shuffle(pairs, pairs, 1, 0, 3, 2)), 0);
@@ -54,7 +53,6 @@ function leastLane(x: v128): f32 {
 /** A distance's low ten bits give way to a class, so that one integer minimum keeps both. */
 const CLASS_BITS: i32 = 1023;
 
-@inline
 function keepNearer(best: usize, partial: v128, tags: usize, norm: v128, group: v128): void {
   const distance = f32x4.pmax(f32x4.splat(0), f32x4.add(partial, norm));
   const key = v128.or(v128.andnot(distance, i32x4.splat(CLASS_BITS)), v128.load(tags));
@@ -86,10 +84,10 @@ export function nearestInLanes(best: usize, query: usize, width: usize, cell: us
       s2 = addProduct(s2, v128.load(cell, 32), x);
       s3 = addProduct(s3, v128.load(cell, 48), x);
     }
-    keepNearer(best, s0, cell + LINE, norm, own);
-    keepNearer(best + 16, s1, cell + LINE + 16, norm, own);
-    keepNearer(best + 32, s2, cell + LINE + 32, norm, own);
-    keepNearer(best + 48, s3, cell + LINE + 48, norm, own);
+    inline.always(keepNearer(best, s0, cell + LINE, norm, own));
+    inline.always(keepNearer(best + 16, s1, cell + LINE + 16, norm, own));
+    inline.always(keepNearer(best + 32, s2, cell + LINE + 32, norm, own));
+    inline.always(keepNearer(best + 48, s3, cell + LINE + 48, norm, own));
   }
 }
 
@@ -107,9 +105,9 @@ export function voteByDistance(
     const nearest = f32x4.add(f32x4.splat(least(keys, 16)), slack);
     for (let lane: usize = 0; lane < LINE; lane += 16) {
       const key = v128.load(keys + lane);
-      const logRatio = log4(f32x4.div(f32x4.add(key, slack), nearest));
+      const logRatio = inline.always(log4(f32x4.div(f32x4.add(key, slack), nearest)));
       const found = f32x4.lt(key, f32x4.splat(2 ** 126));
-      v128.store(weights + lane, v128.and(found, exp4(f32x4.mul(logRatio, f32x4.splat(-power)))));
+      v128.store(weights + lane, v128.and(found, inline.always(exp4(f32x4.mul(logRatio, f32x4.splat(-power))))));
     }
     const totals = panel + (record >> 4) * classes * LINE + (record & 15) * 4;
     for (let lane: usize = 0; lane < LINE; lane += 4) {

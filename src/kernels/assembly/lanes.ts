@@ -5,7 +5,6 @@
 export const LINE: usize = 64;
 
 /** e^x to about seven digits; arguments are held within ±80. */
-@inline
 export function exp4(x: v128): v128 {
   const held = f32x4.pmin(f32x4.splat(80), f32x4.pmax(f32x4.splat(-80), x));
   const power = f32x4.mul(held, f32x4.splat(<f32>Math.LOG2E));
@@ -21,7 +20,6 @@ export function exp4(x: v128): v128 {
 }
 
 /** The natural logarithm of a positive number, by the series for atanh. */
-@inline
 export function log4(x: v128): v128 {
   const exponent = i32x4.shr_s(i32x4.sub(x, i32x4.splat(0x3f3504f3)), 23);
   const mantissa = i32x4.sub(x, i32x4.shl(exponent, 23));
@@ -33,12 +31,10 @@ export function log4(x: v128): v128 {
   return f32x4.add(f32x4.mul(series, ratio), f32x4.mul(f32x4.convert_i32x4_s(exponent), f32x4.splat(<f32>Math.LN2)));
 }
 
-@inline
 export function addProduct(total: v128, a: v128, b: v128): v128 {
   return f32x4.add(total, f32x4.mul(a, b));
 }
 
-@inline
 export function sumLanes(x: v128): f32 {
   const pairs = f32x4.add(x, f32x4.shuffle(x, x, 2, 3, 0, 1));
   return f32x4.extract_lane(pairs, 0) + f32x4.extract_lane(pairs, 1);

@@ -7,7 +7,7 @@ export function softmax(panel: usize, classes: usize, tiles: usize): void {
     let top = v128.load(start);
     for (let at = start + LINE; at < end; at += LINE) top = f32x4.pmax(top, v128.load(at));
     for (let at = start; at < end; at += LINE) {
-      v128.store(at, exp4(f32x4.pmax(f32x4.splat(-40), f32x4.sub(v128.load(at), top))));
+      v128.store(at, inline.always(exp4(f32x4.pmax(f32x4.splat(-40), f32x4.sub(v128.load(at), top)))));
     }
   }
   share(panel, classes, tiles);
@@ -81,7 +81,7 @@ export function writeVotes(votes: usize, stride: usize, panel: usize, classes: u
 /** totals += weight · log(floor + probabilities). */
 export function addLogs(totals: usize, probabilities: usize, count: usize, weight: f32, floor: f32): void {
   for (let at: usize = 0; at < count * 4; at += 16) {
-    const logs = log4(f32x4.add(v128.load(probabilities + at), f32x4.splat(floor)));
+    const logs = inline.always(log4(f32x4.add(v128.load(probabilities + at), f32x4.splat(floor))));
     v128.store(totals + at, addProduct(v128.load(totals + at), logs, f32x4.splat(weight)));
   }
 }

@@ -33,7 +33,7 @@ export function mapInputs(out: usize, width: usize, raw: usize, rawWidth: usize,
 function lookUpLine(out: usize, from: usize, lookup: usize, fill: f32): void {
   for (let lane: usize = 0; lane < LINE; lane += 4) {
     const code = load<f32>(from + lane);
-    store<f32>(out + lane, code >= 0 ? load<f32>(lookup + (<usize>(<i32>code) << 2)) : fill);
+    store<f32>(out + lane, code >= 0 ? load<f32>(lookup + ((<usize>(<i32>code)) << 2)) : fill);
   }
 }
 
@@ -44,7 +44,7 @@ function scaleLine(out: usize, from: usize, entry: usize): void {
     let value = f32x4.mul(f32x4.sub(given, v128.load32_splat(entry, 8)), v128.load32_splat(entry, 12));
     if (squash > 0) {
       const size = f32x4.pmin(f32x4.splat(1e18), f32x4.abs(value));
-      const asinh = log4(f32x4.add(size, f32x4.sqrt(f32x4.add(f32x4.mul(size, size), f32x4.splat(1)))));
+      const asinh = inline.always(log4(f32x4.add(size, f32x4.sqrt(f32x4.add(f32x4.mul(size, size), f32x4.splat(1))))));
       value = v128.or(f32x4.mul(asinh, f32x4.splat(squash)), v128.and(value, i32x4.splat(0x80000000)));
     }
     v128.store(out + lane, v128.bitselect(value, v128.load32_splat(entry, 16), f32x4.eq(given, given)));

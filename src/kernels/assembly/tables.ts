@@ -39,7 +39,11 @@ export function addCategoryLogs(
     const code = load<f32>(line + (record >> 4) * rawWidth * LINE + (record & 15) * 4);
     if (!(code >= 0)) continue;
     let at = totals + (record >> 4) * classes * LINE + (record & 15) * 4;
-    for (let entry = table + <usize>code * classes * 4, end = entry + classes * 4; entry < end; entry += 4, at += LINE) {
+    for (
+      let entry = table + <usize>code * classes * 4, end = entry + classes * 4;
+      entry < end;
+      entry += 4, at += LINE
+    ) {
       store<f32>(at, load<f32>(at) + load<f32>(entry));
     }
   }

@@ -3,7 +3,6 @@ import { LINE } from "./lanes";
 // A node is four words: its input's offset in a tile, the threshold, the left child's address, and a fourth that is a
 // leaf's values or a split's subset table. A leaf is its own left child under an infinite threshold, so it stays put.
 
-@inline
 function descend<Subsets>(node: usize, record: usize): usize {
   const value = load<f32>(record + load<usize>(node));
   let right = <usize>(value > load<f32>(node, 4));
@@ -34,14 +33,14 @@ function findLeaves<Subsets>(reached: usize, tree: usize, input: usize, inputs: 
     let n7 = root;
     let before: usize = 0;
     for (let level = 0; level < depth; level++) {
-      n0 = descend<Subsets>(n0, record);
-      n1 = descend<Subsets>(n1, record + 4);
-      n2 = descend<Subsets>(n2, record + 8);
-      n3 = descend<Subsets>(n3, record + 12);
-      n4 = descend<Subsets>(n4, record + 16);
-      n5 = descend<Subsets>(n5, record + 20);
-      n6 = descend<Subsets>(n6, record + 24);
-      n7 = descend<Subsets>(n7, record + 28);
+      n0 = inline.always(descend<Subsets>(n0, record));
+      n1 = inline.always(descend<Subsets>(n1, record + 4));
+      n2 = inline.always(descend<Subsets>(n2, record + 8));
+      n3 = inline.always(descend<Subsets>(n3, record + 12));
+      n4 = inline.always(descend<Subsets>(n4, record + 16));
+      n5 = inline.always(descend<Subsets>(n5, record + 20));
+      n6 = inline.always(descend<Subsets>(n6, record + 24));
+      n7 = inline.always(descend<Subsets>(n7, record + 28));
       if (level >= usualDepth) {
         // Children follow their parents, so an unchanged sum means that all eight are at leaves.
         const now = n0 + n1 + n2 + n3 + n4 + n5 + n6 + n7;
