@@ -13,4 +13,6 @@ export interface Verdicts {
   suggested: Int32Array;
   /** How many members disagree with the label. */
   against: Uint8Array;
+  /** 1 for a record that was scored while the features had drifted, whatever its outcome. */
+  drifting: Uint8Array;
 }
