@@ -1,0 +1,22 @@
+import { type Description, descriptions } from "./kinds.js";
+import { configSchema, type Key } from "./settings.js";
+
+export const KEYS = Object.keys(configSchema.shape) as Key[];
+export const VARIABLE_PREFIX = "LABELSIEVE_";
+
+export function describe(key: Key): Description {
+  return descriptions.get(configSchema.shape[key]) as Description;
+}
+
+/** The spelling in flags, the configuration file and messages. */
+export function nameOf(key: string): string {
+  return key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
+}
+
+export function variableOf(key: string): string {
+  return VARIABLE_PREFIX + nameOf(key).replaceAll("-", "_").toUpperCase();
+}
+
+export function fileKeyOf(secret: Key): Key {
+  return `${secret}File` as Key;
+}

@@ -1,0 +1,20 @@
+import { type DestinationStream, type Logger, pino } from "pino";
+import type { Config } from "../config/settings.js";
+
+export type { Logger };
+
+const SECRET_KEYS = ["tlsKeyPassword", "saslPassword", "saslToken", "registryPassword", "registryToken"];
+
+/** One JSON object a line, on standard error. Writes are synchronous, so a crash or a worker's exit loses none. */
+export function createLogger(level: Config["logLevel"], destination?: DestinationStream): Logger {
+  return pino(
+    {
+      level,
+      base: undefined,
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (name) => ({ level: name }) },
+      redact: SECRET_KEYS.flatMap((key) => [key, `*.${key}`]),
+    },
+    destination ?? pino.destination({ fd: 2, sync: true }),
+  );
+}

@@ -1,0 +1,135 @@
+import type { Connection } from "../../config/settings.js";
+import { InputError, messageOf } from "../../core/errors.js";
+import { LIMITS } from "../../core/limits.js";
+import { Reason } from "../../core/outcomes.js";
+import type { Records } from "../../data/batch.js";
+import type { Encoder } from "../../data/encoder.js";
+import { type AvroDecoder, bareDecoder, FramedDecoder } from "./avro/decoder.js";
+import { inferSchema } from "./avro/infer.js";
+import { parseSchema, readSchemaFile } from "./avro/schema.js";
+import { createWriter, isObject } from "./avro/writer.js";
+import { hasPrefix, mismatchHint, PREFIX_BYTES, prefixFor, SCHEMA_HEADER } from "./framing.js";
+import { batchOf, type Message, type MessageBatch, UnreadableValue } from "./messages.js";
+import { type RegistryOptions, SchemaRegistry } from "./registry.js";
+import { encodeAvroVerdict, encodeJsonVerdict, VERDICT_SCHEMA, type Verdict } from "./verdict.js";
+
+export { batchOf, type Message, type MessageBatch, UnreadableValue };
+
+export interface RecordWriter {
+  (row: object): Buffer;
+  /** An Avro schema that was inferred and is in no registry. The user must keep it, or the records cannot be read. */
+  unsavedSchema?: string;
+}
+
+/** Between Kafka values and records, in the configured format and framing. */
+export class Codec {
+  private readonly registry?: SchemaRegistry;
+  private readonly schemaFile?: ReturnType<typeof readSchemaFile>;
+  private avro?: AvroDecoder;
+
+  constructor(
+    private readonly connection: Connection,
+    options: RegistryOptions,
+  ) {
+    if (connection.registry) this.registry = new SchemaRegistry(connection, options);
+    if (connection.avroSchema) this.schemaFile = readSchemaFile(connection.avroSchema);
+  }
+
+  /** Throws an InputError unless the settings say how to read values. Call it before reading a topic. */
+  checkReadable(): void {
+    if (this.connection.format === "avro") this.avroDecoder();
+  }
+
+  /** Row i is message i. A message that cannot be read becomes a fault; a registry outage only delays the result. */
+  async decode(batch: MessageBatch, encoder: Encoder): Promise<Records> {
+    const readAvro = this.connection.format === "avro" ? await this.avroDecoder().open(batch) : undefined;
+    // No await from here on: an encoder builds one batch at a time.
+    const builder = encoder.begin(batch.count);
+    for (let index = 0; index < batch.count; index++) {
+      const value = batch.value(index);
+      try {
+        if (value === null) builder.addFault(Reason.tombstone);
+        else if (readAvro) builder.addObject(readAvro(withinLimit(value), index));
+        else builder.addJson(this.jsonBody(value, batch, index));
+      } catch (error) {
+        if (!(error instanceof UnreadableValue)) throw error;
+        builder.addFault(Reason[error.reason], error.message);
+      }
+    }
+    return builder.finish();
+  }
+
+  /** One message's record, for `export`. Throws `UnreadableValue`, for a tombstone too. */
+  async readObject(message: Message): Promise<object> {
+    if (message.value === null) throw new UnreadableValue("It has no value.");
+    const batch = batchOf([message]);
+    if (this.connection.format === "avro") return (await this.avroDecoder().open(batch))(withinLimit(message.value), 0);
+    return parseJsonObject(this.jsonBody(withinLimit(message.value), batch, 0));
+  }
+
+  /** The record that a verdict carries. Throws `UnreadableValue`. */
+  readOriginal({ value, schemaHeader }: Verdict): Promise<object> {
+    return this.readObject({ value, headers: { [SCHEMA_HEADER]: schemaHeader } });
+  }
+
+  /** For `produce`. `rows` is read, to its end, only if an Avro schema must be inferred. */
+  async recordWriter(topic: string, rows: () => AsyncIterable<object[]> | Iterable<object[]>): Promise<RecordWriter> {
+    const { format, framing } = this.connection;
+    if (format === "json" && framing === "registry") throw new InputError("Registry-framed JSON can be read, but not written.");
+    if (format === "json") return (row) => Buffer.from(JSON.stringify(row));
+    const schema = this.schemaFile?.text ?? (await inferSchema(rows()));
+    const write = createWriter(parseSchema(schema));
+    if (this.registry && framing === "registry") return framed(await this.registry.register(`${topic}-value`, schema), write);
+    return Object.assign(write, { unsavedSchema: this.schemaFile ? undefined : schema });
+  }
+
+  /** With a registry, Avro verdicts are framed, and their schema is registered as `<topic>-value`. */
+  async verdictWriter(topic: string, format = this.connection.format): Promise<(verdict: Verdict) => Buffer> {
+    if (format === "json") return encodeJsonVerdict;
+    if (!this.registry) return encodeAvroVerdict;
+    return framed(await this.registry.register(`${topic}-value`, VERDICT_SCHEMA), encodeAvroVerdict);
+  }
+
+  private avroDecoder(): AvroDecoder {
+    if (this.avro) return this.avro;
+    const type = this.schemaFile?.type;
+    if (this.registry && this.connection.framing === "registry") this.avro = new FramedDecoder(this.registry, type);
+    else if (type) this.avro = bareDecoder(type);
+    else throw new InputError("Reading Avro needs avro-schema for bare values, or registry for framed ones.");
+    return this.avro;
+  }
+
+  /** JSON needs no schema to be read, so a framed value only loses its prefix. */
+  private jsonBody(value: Buffer, batch: MessageBatch, index: number): Buffer {
+    if (value[0] !== 0 && this.connection.framing === "bare") return value;
+    if (this.connection.framing === "bare") throw new UnreadableValue(`It is not JSON.${mismatchHint(value, "json")}`);
+    if (batch.header(index, SCHEMA_HEADER)) return value;
+    if (hasPrefix(value)) return value.subarray(PREFIX_BYTES);
+    throw new UnreadableValue("It names no registry schema. If it is plain JSON, set framing to bare.");
+  }
+}
+
+export function createCodec(connection: Connection, options: RegistryOptions = {}): Codec {
+  return new Codec(connection, options);
+}
+
+function framed<Value>(id: number, write: (value: Value) => Buffer): (value: Value) => Buffer {
+  const prefix = prefixFor(id);
+  return (value) => Buffer.concat([prefix, write(value)]);
+}
+
+function withinLimit(value: Buffer): Buffer {
+  if (value.length <= LIMITS.recordBytes) return value;
+  throw new UnreadableValue(`It has ${value.length} bytes, and the limit is ${LIMITS.recordBytes}.`, "over-limit");
+}
+
+function parseJsonObject(bytes: Buffer): object {
+  let value: unknown;
+  try {
+    value = JSON.parse(bytes.toString());
+  } catch (error) {
+    throw new UnreadableValue(`It is not JSON: ${messageOf(error)}.`);
+  }
+  if (!isObject(value)) throw new UnreadableValue("It is not a JSON object.");
+  return value;
+}
