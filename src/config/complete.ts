@@ -69,7 +69,8 @@ function need(connection: Connection, asker: string, key: ConnectionKey): void {
 
 function checkNeeds(connection: Connection): void {
   for (const [key, needed] of NEEDS) if (connection[key]) need(connection, nameOf(key), needed);
-  if (connection.format === "avro" && connection.framing === "registry") need(connection, 'framing "registry"', "registry");
+  if (connection.format === "avro" && connection.framing === "registry")
+    need(connection, 'framing "registry"', "registry");
   if (connection.registryToken && connection.registryUsername) {
     throw new InputError("Set registry-username or registry-token, not both.");
   }
@@ -87,7 +88,8 @@ function checkSasl(connection: Connection): void {
 function checkTopics(config: Config): void {
   const owners = new Map<unknown, string>();
   for (const [key, topic] of Object.entries(config).filter(([key, topic]) => /topic$/i.test(key) && topic)) {
-    if (String(topic).length > 249) throw new InputError(`${nameOf(key)} would be "${topic}", which is too long for Kafka. Set it.`);
+    if (String(topic).length > 249)
+      throw new InputError(`${nameOf(key)} would be "${topic}", which is too long for Kafka. Set it.`);
     const owner = owners.get(topic);
     if (owner) throw new InputError(`${nameOf(key)} is "${topic}", and so is ${owner}. Each needs a topic of its own.`);
     owners.set(topic, nameOf(key));

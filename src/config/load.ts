@@ -35,7 +35,10 @@ export function loadConnection(flags: Flags, environment: Environment = process.
 }
 
 function addOptions(command: Command, sections: Record<string, object>): Command {
-  command.option("--config <file>", "A YAML file of settings. Each flag is also a key there, and a LABELSIEVE_ variable");
+  command.option(
+    "--config <file>",
+    "A YAML file of settings. Each flag is also a key there, and a LABELSIEVE_ variable",
+  );
   for (const [title, section] of Object.entries(sections)) {
     for (const key of Object.keys(section) as Key[]) {
       command.addOption(optionFor(key).helpGroup(`${title}:`));
@@ -73,7 +76,8 @@ function load<Schema extends z.ZodObject>(schema: Schema, flags: Flags, environm
 /** A secret and its file are one setting: the stronger source replaces both. */
 function override(weaker: Source, stronger: Source): Source {
   for (const pair of KEYS.filter((key) => describe(key).isSecret).map((key) => [key, fileKeyOf(key)])) {
-    if (pair.every((key) => stronger.has(key))) throw new InputError(`Set ${pair.map(variableOf).join(" or ")}, not both.`);
+    if (pair.every((key) => stronger.has(key)))
+      throw new InputError(`Set ${pair.map(variableOf).join(" or ")}, not both.`);
     if (pair.some((key) => stronger.has(key))) for (const key of pair) weaker.delete(key);
   }
   return new Map([...weaker, ...stronger]);

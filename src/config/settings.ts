@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { DEFAULT_RULE, parseRule, RULE_FORMS } from "../rules/rule.js";
 import {
   brokerList,
   defaulted,
@@ -9,6 +10,7 @@ import {
   oneOf,
   onOff,
   optional,
+  parsedBy,
   repeated,
   required,
   secret,
@@ -23,7 +25,8 @@ import {
  * LABELSIEVE_GROUP_ID. A secret `x` has a companion `xFile`.
  */
 
-const rule = text("rule", "a rule, such as auto, majority, votes:7, precision:0.9 or budget:2%");
+const rule = parsedBy(parseRule, "rule", `a rule: ${RULE_FORMS}`);
+const arm = text("rule", "a rule, or challenger:RULE");
 const noise = text("id:level", "a noise model and its level, such as ncar:0.1");
 const format = oneOf("json", "avro");
 
@@ -76,7 +79,7 @@ const values = {
 
 const judging = {
   pool: required(file, "The pool that `train` wrote"),
-  rule: defaulted(rule, "auto", "When to flag a record"),
+  rule: defaulted(rule, DEFAULT_RULE, "When to flag a record"),
   mode: defaulted(
     oneOf("filter", "tag", "shadow"),
     "filter",
@@ -118,7 +121,7 @@ const delivery = {
 };
 
 const shadow = {
-  arm: repeated(rule, "A rule to compare with the production rule. challenger:RULE uses the challenger pool"),
+  arm: repeated(arm, "A rule to compare with the production rule. challenger:RULE uses the challenger pool"),
   noise: repeated(noise, "Noise to inject into the arms' copy of the stream"),
   challenger: optional(file, "A second pool to compare with the production pool"),
   shadowSample: defaulted(share, "1", "The share of records that the arms are measured on"),
@@ -136,7 +139,12 @@ const monitoring = {
 /** For `run`, `produce`, `export` and `review`. */
 export const CONNECTION_SECTIONS = { Kafka: kafka, "TLS and SASL": security, "Formats and schemas": values };
 /** For `run` alone. */
-export const SERVICE_SECTIONS = { Judging: judging, Delivery: delivery, "Shadow and review": shadow, Monitoring: monitoring };
+export const SERVICE_SECTIONS = {
+  Judging: judging,
+  Delivery: delivery,
+  "Shadow and review": shadow,
+  Monitoring: monitoring,
+};
 
 export const connectionSchema = z.object({ ...kafka, ...security, ...values });
 export const configSchema = connectionSchema.extend({ ...judging, ...delivery, ...shadow, ...monitoring });
@@ -150,4 +158,7 @@ type Filled<Given, Keys extends keyof Given> = Given & Required<Pick<Given, Keys
 /** Plain data, so it can cross to a worker thread. Durations are in milliseconds. */
 export type Connection = Filled<ConnectionSettings, "format" | "framing">;
 export type Config = Connection &
-  Filled<Settings, "groupId" | "cleanTopic" | "flaggedTopic" | "deadTopic" | "stateTopic" | "reviewTopic" | "verdictFormat">;
+  Filled<
+    Settings,
+    "groupId" | "cleanTopic" | "flaggedTopic" | "deadTopic" | "stateTopic" | "reviewTopic" | "verdictFormat"
+  >;

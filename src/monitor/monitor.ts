@@ -101,16 +101,40 @@ export class Monitor {
     const { driftingPartitions, featureDrift, featureAbsence, newClasses, newClassRecords } = this.metrics;
     driftingPartitions.set(statuses.filter(({ drift }) => drift.active).length);
     const features = statuses.flatMap(({ drift }) => drift.features);
-    setCapped(featureDrift, "feature", CAPS.features, Math.max, features.map(({ name, level }) => [name, level]));
-    setCapped(featureAbsence, "feature", CAPS.features, Math.max, features.map(({ name, absent }) => [name, absent]));
+    setCapped(
+      featureDrift,
+      "feature",
+      CAPS.features,
+      Math.max,
+      features.map(({ name, level }) => [name, level]),
+    );
+    setCapped(
+      featureAbsence,
+      "feature",
+      CAPS.features,
+      Math.max,
+      features.map(({ name, absent }) => [name, absent]),
+    );
     newClasses.set(Math.max(0, ...statuses.map((status) => status.newClasses.length)));
     const arrivals = statuses.flatMap((status) => status.newClasses);
-    setCapped(newClassRecords, "class", CAPS.newClasses, (a, b) => a + b, arrivals.map(({ label, records }) => [label, records]));
+    setCapped(
+      newClassRecords,
+      "class",
+      CAPS.newClasses,
+      (a, b) => a + b,
+      arrivals.map(({ label, records }) => [label, records]),
+    );
   }
 }
 
 /** Replaces a gauge's series. The largest values keep their names. */
-function setCapped(gauge: Gauge, label: string, limit: number, combine: (a: number, b: number) => number, entries: [string, number][]): void {
+function setCapped(
+  gauge: Gauge,
+  label: string,
+  limit: number,
+  combine: (a: number, b: number) => number,
+  entries: [string, number][],
+): void {
   const cap = new LabelCap(limit);
   const values = new Map<string, number>();
   for (const [text, value] of entries.sort((left, right) => right[1] - left[1])) {

@@ -9,7 +9,9 @@ import { CAPS, type Metrics } from "./metrics.js";
 
 /** They outlive a pool, so that reloads cannot add series without end. */
 export function createCaps(): Record<keyof typeof CAPS, LabelCap> {
-  return Object.fromEntries(Object.entries(CAPS).map(([name, limit]) => [name, new LabelCap(limit)])) as ReturnType<typeof createCaps>;
+  return Object.fromEntries(Object.entries(CAPS).map(([name, limit]) => [name, new LabelCap(limit)])) as ReturnType<
+    typeof createCaps
+  >;
 }
 
 function outcomeOf(reason: ReasonName): string {
@@ -19,7 +21,11 @@ function outcomeOf(reason: ReasonName): string {
 
 /** Counts under one pool, in arrays, so that a record costs a few additions. `flush` moves them to the metrics. */
 export class RecordCounts {
-  private readonly series: { counter: Counter; labels: (Record<string, string> | undefined)[]; counts: Float64Array }[] = [];
+  private readonly series: {
+    counter: Counter;
+    labels: (Record<string, string> | undefined)[];
+    counts: Float64Array;
+  }[] = [];
   private readonly outcomes: Float64Array;
   private readonly reasons: Float64Array;
   private readonly classRecords: Float64Array;
@@ -41,24 +47,44 @@ export class RecordCounts {
     private readonly caps: ReturnType<typeof createCaps>,
   ) {
     const { encoding, members } = profile;
-    this.outcomes = this.track(metrics.records, OUTCOMES.map((outcome) => ({ outcome })));
-    this.reasons = this.track(metrics.reasons, REASONS.map((reason) => (reason === "none" ? undefined : { outcome: outcomeOf(reason), reason })));
+    this.outcomes = this.track(
+      metrics.records,
+      OUTCOMES.map((outcome) => ({ outcome })),
+    );
+    this.reasons = this.track(
+      metrics.reasons,
+      REASONS.map((reason) => (reason === "none" ? undefined : { outcome: outcomeOf(reason), reason })),
+    );
     const classes = cappedClasses(profile, caps.classes).map((name) => ({ class: name }));
     this.classRecords = this.track(metrics.classRecords, classes);
     this.classFlags = this.track(metrics.classFlags, classes);
-    this.votesAgainst = this.track(metrics.votesAgainst, Array.from({ length: members.length + 1 }, (_, against) => ({ against: String(against) })));
-    this.disagreements = this.track(metrics.disagreements, members.map(({ name }) => ({ member: caps.members.of(name) })));
+    this.votesAgainst = this.track(
+      metrics.votesAgainst,
+      Array.from({ length: members.length + 1 }, (_, against) => ({ against: String(against) })),
+    );
+    this.disagreements = this.track(
+      metrics.disagreements,
+      members.map(({ name }) => ({ member: caps.members.of(name) })),
+    );
     this.errors = this.track(metrics.estimatedErrors, [{}]);
 
     const matrixNames = cappedClasses(profile, caps.matrixClasses);
     const axis = [...new Set(matrixNames)];
     this.matrixSize = axis.length;
     this.matrixAt = Int32Array.from(matrixNames, (name) => axis.indexOf(name));
-    this.matrix = this.track(metrics.estimatedLabels, axis.flatMap((true_class) => axis.map((given_class) => ({ true_class, given_class }))));
+    this.matrix = this.track(
+      metrics.estimatedLabels,
+      axis.flatMap((true_class) => axis.map((given_class) => ({ true_class, given_class }))),
+    );
 
     const names = featureNames(encoding.columns);
-    this.categorical = [...featureLevels(encoding.columns).entries()].filter(([, levels]) => levels > 0).map(([feature]) => feature);
-    this.unknownCategories = this.track(metrics.unknownCategories, this.categorical.map((feature) => ({ feature: caps.features.of(names[feature]) })));
+    this.categorical = [...featureLevels(encoding.columns).entries()]
+      .filter(([, levels]) => levels > 0)
+      .map(([feature]) => feature);
+    this.unknownCategories = this.track(
+      metrics.unknownCategories,
+      this.categorical.map((feature) => ({ feature: caps.features.of(names[feature]) })),
+    );
     if (encoding.annotator) this.annotators.set(OTHER, { records: 0, flags: 0 });
   }
 
@@ -77,7 +103,7 @@ export class RecordCounts {
       if (label === UNKNOWN) continue;
       this.classRecords[label]++;
       this.classFlags[label] += flags;
-      if (!verdicts.drifting?.[row]) this.addEstimate(label, verdicts.suggested[row], verdicts.scores[row]);
+      if (!verdicts.drifting[row]) this.addEstimate(label, verdicts.suggested[row], verdicts.scores[row]);
     }
   }
 

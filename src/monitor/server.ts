@@ -28,7 +28,10 @@ export async function serveMonitor(options: MonitorServerOptions): Promise<Monit
     if (path === "/healthz") return options.isAlive() ? send(response, 200, "ok") : send(response, 503, "failed");
     if (path === "/readyz") return options.isReady() ? send(response, 200, "ready") : send(response, 503, "not ready");
     if (path !== "/metrics") return send(response, 404, "Try /metrics, /healthz or /readyz.");
-    const merged = AggregatorRegistry.aggregate([...(await options.snapshots()), await processMetrics.getMetricsAsJSON()]);
+    const merged = AggregatorRegistry.aggregate([
+      ...(await options.snapshots()),
+      await processMetrics.getMetricsAsJSON(),
+    ]);
     const text = await merged.metrics();
     response.writeHead(200, { "content-type": merged.contentType }).end(text);
   };

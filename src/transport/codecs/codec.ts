@@ -75,11 +75,13 @@ export class Codec {
   /** For `produce`. `rows` is read, to its end, only if an Avro schema must be inferred. */
   async recordWriter(topic: string, rows: () => AsyncIterable<object[]> | Iterable<object[]>): Promise<RecordWriter> {
     const { format, framing } = this.connection;
-    if (format === "json" && framing === "registry") throw new InputError("Registry-framed JSON can be read, but not written.");
+    if (format === "json" && framing === "registry")
+      throw new InputError("Registry-framed JSON can be read, but not written.");
     if (format === "json") return (row) => Buffer.from(JSON.stringify(row));
     const schema = this.schemaFile?.text ?? (await inferSchema(rows()));
     const write = createWriter(parseSchema(schema));
-    if (this.registry && framing === "registry") return framed(await this.registry.register(`${topic}-value`, schema), write);
+    if (this.registry && framing === "registry")
+      return framed(await this.registry.register(`${topic}-value`, schema), write);
     return Object.assign(write, { unsavedSchema: this.schemaFile ? undefined : schema });
   }
 

@@ -38,6 +38,7 @@ export function mismatchHint(value: Buffer, expected: "json" | "bare" | "registr
   if (expected !== "json" && /^\{\s*("|$)/.test(start)) return " It looks like JSON: set format to json.";
   if (expected === "registry") return " If it is bare Avro, set framing to bare and give avro-schema.";
   if (!hasPrefix(value)) return "";
-  const fix = expected === "json" ? "set registry for Avro, or framing to registry for JSON" : "set registry and framing";
+  const fix =
+    expected === "json" ? "set registry for Avro, or framing to registry for JSON" : "set registry and framing";
   return ` It looks registry-framed, with schema id ${value.readInt32BE(1)}: ${fix}.`;
 }

@@ -45,7 +45,10 @@ export interface JudgedRecords {
 }
 
 /** What a verdict says that the batch does not. */
-export type VerdictContext = Pick<Verdict, "id" | "topic" | "partition" | "offset" | "rule" | "pool" | "value" | "schemaHeader">;
+export type VerdictContext = Pick<
+  Verdict,
+  "id" | "topic" | "partition" | "offset" | "rule" | "pool" | "value" | "schemaHeader"
+>;
 
 export function verdictAt(profile: Profile, batch: JudgedRecords, row: number, context: VerdictContext): Verdict {
   const { records, scores, verdicts } = batch;
@@ -90,7 +93,9 @@ function wireForm<Bytes>(verdict: Verdict, value: Bytes, schemaHeader: Bytes, va
 export function encodeJsonVerdict(verdict: Verdict): Buffer {
   const { value, schemaHeader } = verdict;
   const encoding = value && !isUtf8(value) ? "base64" : "utf8";
-  return Buffer.from(JSON.stringify(wireForm(verdict, value?.toString(encoding) ?? null, schemaHeader?.toString("base64"), encoding)));
+  return Buffer.from(
+    JSON.stringify(wireForm(verdict, value?.toString(encoding) ?? null, schemaHeader?.toString("base64"), encoding)),
+  );
 }
 
 const verdictType = avro.Type.forSchema(JSON.parse(VERDICT_SCHEMA));
@@ -118,7 +123,9 @@ export function decodeVerdict(bytes: Buffer): Verdict {
   }
   const result = stored.safeParse(parsed);
   if (!result.success) {
-    throw new UnreadableValue(`Not a verdict of version ${VERSION}: "${result.error.issues[0].path.join(".")}" is wrong.`);
+    throw new UnreadableValue(
+      `Not a verdict of version ${VERSION}: "${result.error.issues[0].path.join(".")}" is wrong.`,
+    );
   }
   const { version: _, value, value_encoding, schema_header, ...found } = result.data;
   return {

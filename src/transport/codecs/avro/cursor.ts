@@ -25,7 +25,8 @@ export class Cursor {
 
   /** Opens a record, an array or a map. */
   enter(): void {
-    if (++this.depth > LIMITS.nesting) throw new UnreadableValue(`It nests deeper than ${LIMITS.nesting}.`, "over-limit");
+    if (++this.depth > LIMITS.nesting)
+      throw new UnreadableValue(`It nests deeper than ${LIMITS.nesting}.`, "over-limit");
     this.spend(1);
   }
 
@@ -75,7 +76,8 @@ export class Cursor {
   /** A union's branch or an enum's symbol. */
   choice<Option>(options: readonly Option[]): Option {
     const index = this.int();
-    if (index < 0 || index >= options.length) throw new UnreadableValue(`It picks choice ${index} of ${options.length}.`);
+    if (index < 0 || index >= options.length)
+      throw new UnreadableValue(`It picks choice ${index} of ${options.length}.`);
     return options[index];
   }
 

@@ -56,7 +56,8 @@ export class FramedDecoder implements AvroDecoder {
   /** An unknown id is not cached: it may be the next one that the registry gives out. */
   private async fetchReader(id: SchemaId): Promise<ValueReader> {
     const stored = await this.registry.schemaOf(id);
-    if (!stored) return refusing(`The registry has no schema ${id}. The value may be bare Avro, or from another registry.`);
+    if (!stored)
+      return refusing(`The registry has no schema ${id}. The value may be bare Avro, or from another registry.`);
     let reader: ValueReader;
     try {
       if (stored.type !== "AVRO") throw new Error(`its type is ${stored.type}`);

@@ -41,7 +41,8 @@ const WHOLE_NUMBER_TYPES = new Map<string | undefined, Conversion<bigint>>([
     "date",
     {
       toText: (days) => isoText(Number(days) * DAY)?.split("T")[0],
-      fromText: (text) => (/^\d{4}-\d\d-\d\d$/.test(text) && isoText(Date.parse(text)) ? BigInt(Date.parse(text) / DAY) : undefined),
+      fromText: (text) =>
+        /^\d{4}-\d\d-\d\d$/.test(text) && isoText(Date.parse(text)) ? BigInt(Date.parse(text) / DAY) : undefined,
     },
   ],
   ["timestamp-millis", timestamp(3, "Z")],
@@ -75,7 +76,12 @@ function decimal(scale: number, size: number | undefined): Conversion<Buffer> {
       const unscaled = BigInt(whole + fraction.padEnd(scale, "0"));
       const length = size ?? (unscaled.toString(2).length >> 3) + 1;
       if (BigInt.asIntN(8 * length, unscaled) !== unscaled) return undefined;
-      return Buffer.from(BigInt.asUintN(8 * length, unscaled).toString(16).padStart(2 * length, "0"), "hex");
+      return Buffer.from(
+        BigInt.asUintN(8 * length, unscaled)
+          .toString(16)
+          .padStart(2 * length, "0"),
+        "hex",
+      );
     },
   };
 }
@@ -84,7 +90,8 @@ const UUID: Conversion<Buffer> = { toText: uuidText, fromText: (text) => Buffer.
 
 const BASE64: Conversion<Buffer> = {
   toText: (stored) => stored.toString("base64"),
-  fromText: (text) => (Buffer.from(text, "base64").toString("base64") === text ? Buffer.from(text, "base64") : undefined),
+  fromText: (text) =>
+    Buffer.from(text, "base64").toString("base64") === text ? Buffer.from(text, "base64") : undefined,
 };
 
 /** For bytes or a fixed. Plain bytes are base64 in a table. */

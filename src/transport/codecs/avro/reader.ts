@@ -26,7 +26,8 @@ export function createReader(written: Type, wanted?: Type): ValueReader {
     if (cursor.bytesLeft > 0) {
       throw new UnreadableValue(`${cursor.bytesLeft} bytes follow the record: it is padded, or has another schema.`);
     }
-    if (typeof value !== "object" || value === null || Array.isArray(value)) throw new UnreadableValue("It is not a record.");
+    if (typeof value !== "object" || value === null || Array.isArray(value))
+      throw new UnreadableValue("It is not a record.");
     return value;
   };
 }
@@ -74,13 +75,17 @@ class ReaderCompiler {
     const byWanted = this.records.get(type) ?? new Map<Type | undefined, Read>();
     const known = byWanted.get(wanted);
     if (known) return known;
-    this.records.set(type, byWanted.set(wanted, (cursor) => read(cursor)));
+    this.records.set(
+      type,
+      byWanted.set(wanted, (cursor) => read(cursor)),
+    );
 
     const unmatched = new Set(wanted && fieldsOf(wanted));
     const fields = fieldsOf(type).map((field): [string, Read] => {
       const candidates = [...unmatched];
       const match =
-        candidates.find(({ name }) => name === field.name) ?? candidates.find(({ aliases }) => aliases?.includes(field.name));
+        candidates.find(({ name }) => name === field.name) ??
+        candidates.find(({ aliases }) => aliases?.includes(field.name));
       if (match) unmatched.delete(match);
       return [(match ?? field).column, this.compile(field.type, match?.type)];
     });
@@ -128,7 +133,9 @@ function bytesReader(type: Type): Read {
 
 function enumReader({ symbols }: types.EnumType, wanted: types.EnumType | undefined): Read {
   const fallback = wanted && declarationOf(wanted).default;
-  const names = symbols.map((symbol) => (fallback === undefined || wanted?.symbols.includes(symbol) ? symbol : fallback));
+  const names = symbols.map((symbol) =>
+    fallback === undefined || wanted?.symbols.includes(symbol) ? symbol : fallback,
+  );
   return (cursor) => cursor.choice(names);
 }
 

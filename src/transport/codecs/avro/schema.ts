@@ -77,6 +77,8 @@ export function readSchemaFile(path: string): { text: string; type: Type } {
     if (!branchesOf(type).some((branch) => /^(record|map)$/.test(branch.typeName))) throw new Error("not a record");
     return { text, type };
   } catch (error) {
-    throw new InputError(`avro-schema: ${JSON.stringify(path)} is not the Avro schema of a record: ${messageOf(error)}.`);
+    throw new InputError(
+      `avro-schema: ${JSON.stringify(path)} is not the Avro schema of a record: ${messageOf(error)}.`,
+    );
   }
 }

@@ -8,9 +8,9 @@ type Fit = (value: unknown) => unknown;
 
 /** The reverse of `createReader`: writes a table's row with a schema. A cell that does not fit is an InputError. */
 export function createWriter(type: Type): (row: object) => Buffer {
-  const fit = new FitCompiler().compile(type);
+  const adapt = new FitCompiler().compile(type);
   return (row) => {
-    const fitted = fit(row);
+    const fitted = adapt(row);
     if (fitted === undefined) throw new InputError(`A row does not fit the Avro schema: ${explainMisfit(type, row)}.`);
     return type.toBuffer(fitted);
   };
@@ -71,12 +71,12 @@ class FitCompiler {
         return (value) => (typeof value === "object" ? undefined : ifValid(conversion.fromText(String(value))));
       }
       case "array": {
-        const fit = this.compile((type as types.ArrayType).itemsType);
-        return (value) => (Array.isArray(value) ? allFitted(value.map(fit)) : undefined);
+        const adapt = this.compile((type as types.ArrayType).itemsType);
+        return (value) => (Array.isArray(value) ? allFitted(value.map(adapt)) : undefined);
       }
       case "map": {
-        const fit = this.compile((type as types.MapType).valuesType as Type);
-        return (value) => (isObject(value) ? objectOf(Object.keys(value), Object.values(value).map(fit)) : undefined);
+        const adapt = this.compile((type as types.MapType).valuesType as Type);
+        return (value) => (isObject(value) ? objectOf(Object.keys(value), Object.values(value).map(adapt)) : undefined);
       }
       case "union:wrapped":
         return this.unionFit(type);
@@ -90,12 +90,12 @@ class FitCompiler {
     const branches = branchesOf(type).map((branch) => ({
       name: branch.branchName as string,
       native: NATIVE[branch.typeName],
-      fit: this.compile(branch),
+      adapt: this.compile(branch),
     }));
     return (value) => {
       for (const isNativeRound of [true, false]) {
-        for (const { name, native, fit } of branches) {
-          const fitted = (native === typeof value) === isNativeRound ? fit(value) : undefined;
+        for (const { name, native, adapt } of branches) {
+          const fitted = (native === typeof value) === isNativeRound ? adapt(value) : undefined;
           if (fitted !== undefined) return fitted === null ? null : { [name]: fitted };
         }
       }
@@ -106,11 +106,16 @@ class FitCompiler {
   private recordFit(type: Type): Fit {
     const fields = fieldsOf(type);
     const names = fields.map(({ name }) => name);
-    const fit: Fit = (value) =>
-      isObject(value) ? objectOf(names, fields.map((field, at) => fits[at](cellOf(value, field)))) : undefined;
-    this.records.set(type, fit);
+    const adapt: Fit = (value) =>
+      isObject(value)
+        ? objectOf(
+            names,
+            fields.map((field, at) => fits[at](cellOf(value, field))),
+          )
+        : undefined;
+    this.records.set(type, adapt);
     const fits = fields.map((field) => this.compile(field.type));
-    return fit;
+    return adapt;
   }
 }
 
