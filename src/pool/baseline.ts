@@ -1,4 +1,4 @@
-import { range, tally } from "../core/arrays.js";
+import { argmax, range } from "../core/arrays.js";
 import { createRandom, shuffle } from "../core/random.js";
 import { type Dataset, takeDataset, UNKNOWN } from "../data/batch.js";
 import { BINS, type Binning, binOf, fitBinning } from "./binning.js";
@@ -7,64 +7,71 @@ import type { Scorer } from "./types.js";
 /** A feature that the pool relies on, and how its training values were spread. */
 export interface WatchedFeature extends Binning {
   feature: number;
-  /** The largest share of the pool's predictions that changed when this feature alone was spoilt. */
+  /** How far the pool's answers moved, from 0 to 1, when this feature alone was spoilt. */
   importance: number;
-  /** Classes × `BINS`: training rows by given class and bin. */
+  /** Strata × `BINS`: training rows by stratum and bin. */
   counts: Float32Array;
 }
 
 /** The training features' distribution, as far as it matters to the pool. Its size does not grow with the table. */
 export interface Baseline {
-  /** The rows of each class behind `counts`. */
-  classRows: Int32Array;
+  /** The training rows of each stratum that were counted. */
+  stratumRows: Float32Array;
   /** Most important first. */
   watched: WatchedFeature[];
 }
 
+/** Rows are compared with their like: those with the same predicted class, whose label agrees with it or does not. */
+export function stratumOf(predicted: number, label: number): number {
+  return 2 * predicted + +(label !== predicted);
+}
+
 const COUNTED_ROWS = 20_000;
-const COUNTED_CELLS = 20_000_000;
+const COUNTED_CELLS = 5_000_000;
 const PROBED_ROWS = 128;
 const PROBED_FEATURES = 40;
 const WATCHED_FEATURES = 24;
+const LEAST_IMPORTANCE = 0.01;
 
-/** Measures which features the pool relies on, by spoiling each in turn on a few rows, and records how they are spread. */
-export async function measureBaseline(data: Dataset, scorer: Scorer): Promise<Baseline> {
+/**
+ * Finds the features that the pool relies on, by spoiling each in turn on a few rows, and records how they are spread.
+ * `heldOut` is rows × classes: each row's posterior from models that never saw it.
+ */
+export async function measureBaseline(data: Dataset, scorer: Scorer, heldOut: Float32Array): Promise<Baseline> {
+  const { classCount, levels, y } = data;
   const order = shuffle(range(data.rows), createRandom("baseline"));
-  const counted = takeDataset(data, order.subarray(0, Math.min(COUNTED_ROWS, COUNTED_CELLS / data.levels.length)));
+  const counted = order.slice(0, Math.min(COUNTED_ROWS, COUNTED_CELLS / levels.length)).sort();
+  const strata = counted.map((row) => stratumOf(argmax(heldOut, row * classCount, classCount), y[row]));
+  const stratumRows = new Float32Array(2 * classCount);
+  for (const stratum of strata) stratumRows[stratum]++;
+
+  const countFeature = (feature: number): WatchedFeature => {
+    const values = new Float32Array(counted.length).map((_, at) => data.x[counted[at] * levels.length + feature]);
+    const binning = fitBinning(values, levels[feature]);
+    const counts = new Float32Array(stratumRows.length * BINS);
+    for (let at = 0; at < values.length; at++) counts[strata[at] * BINS + binOf(binning, values[at])]++;
+    return { feature, importance: 0, counts, ...binning };
+  };
+  const associations = Array.from(levels, (_, feature) => association(countFeature(feature).counts, stratumRows));
+  const likeliest = range(levels.length).sort((first, second) => associations[second] - associations[first]);
+  const candidates = Array.from(likeliest.subarray(0, PROBED_FEATURES), countFeature);
+
   const probed = takeDataset(data, order.subarray(0, PROBED_ROWS));
-  const classRows = tally(counted.y, data.classCount);
-  const candidates = Array.from(data.levels, (_, feature) => countFeature(counted, feature))
-    .map((watched) => ({ watched, association: association(watched.counts, classRows) }))
-    .sort((first, second) => second.association - first.association)
-    .slice(0, PROBED_FEATURES)
-    .map(({ watched }) => watched);
   const { posterior } = await scorer.score(probed);
   for (const watched of candidates) watched.importance = await importanceOf(watched, probed, posterior, scorer);
-  candidates.sort((first, second) => second.importance - first.importance);
-  return { classRows, watched: candidates.filter(({ importance }) => importance > 0).slice(0, WATCHED_FEATURES) };
+  const watched = candidates
+    .filter(({ importance }) => importance >= LEAST_IMPORTANCE)
+    .sort((first, second) => second.importance - first.importance);
+  return { stratumRows, watched: watched.slice(0, WATCHED_FEATURES) };
 }
 
-function countFeature(data: Dataset, feature: number): WatchedFeature {
-  const values = columnOf(data, feature);
-  const binning = fitBinning(values, data.levels[feature]);
-  const counts = new Float32Array(data.classCount * BINS);
-  for (let row = 0; row < data.rows; row++) counts[data.y[row] * BINS + binOf(binning, values[row])]++;
-  return { feature, importance: 0, counts, ...binning };
-}
-
-function columnOf({ rows, levels, x }: Dataset, feature: number): Float32Array {
-  const values = new Float32Array(rows);
-  for (let row = 0; row < rows; row++) values[row] = x[row * levels.length + feature];
-  return values;
-}
-
-/** Pearson's chi-squared between bin and class, up to a constant. It only chooses which features of a wide table to probe. */
-function association(counts: Float32Array, classRows: Int32Array): number {
+/** Pearson's chi-squared between bin and stratum, up to a constant. It chooses which features of a wide table to probe. */
+function association(counts: Float32Array, stratumRows: Float32Array): number {
   const binRows = new Float64Array(BINS);
   for (let at = 0; at < counts.length; at++) binRows[at % BINS] += counts[at];
   let total = 0;
   for (let at = 0; at < counts.length; at++) {
-    if (counts[at] > 0) total += counts[at] ** 2 / (binRows[at % BINS] * classRows[Math.floor(at / BINS)]);
+    if (counts[at] > 0) total += counts[at] ** 2 / (binRows[at % BINS] * stratumRows[Math.floor(at / BINS)]);
   }
   return total;
 }

@@ -29,9 +29,11 @@ export function fitBinning(values: Float32Array, levels: number): Binning {
 export function binOf({ edges, levelBins }: Binning, value: number): number {
   if (levelBins.length > 0) return value >= 0 ? levelBins[value] : ABSENT_BIN;
   if (Number.isNaN(value)) return ABSENT_BIN;
-  let bin = 0;
-  for (let edge = 0; edge < EDGES; edge++) bin += +(value > edges[edge]);
-  return bin;
+  // A binary search with no branches, which real values would defeat.
+  let bin = +(value > edges[7]) << 3;
+  bin += +(value > edges[bin + 3]) << 2;
+  bin += +(value > edges[bin + 1]) << 1;
+  return bin === EDGES ? bin : bin + +(value > edges[bin]);
 }
 
 /**

@@ -3,6 +3,7 @@ import { featureNames } from "../data/encoding.js";
 import type { WatchedFeature } from "../pool/baseline.js";
 import { ABSENT_BIN, BINS, binOf } from "../pool/binning.js";
 import type { Profile } from "../pool/types.js";
+import { ShiftTest } from "./shift-test.js";
 
 export interface DriftStatus {
   /** True while features that matter to the pool differ from its training data. Adaptation has then stopped. */
@@ -21,97 +22,94 @@ export interface FeatureDrift {
   absent: number;
 }
 
-/** One record in `STRIDE` is counted, and the counts are tested and then faded after each `BLOCK` counted records. */
-const STRIDE = 3;
-const BLOCK = 48;
-const FADE = 0.6;
-/** A feature has drifted when this share of its values is out of place, and that share times its importance is `HARM`. */
-const LEAST_SHIFT = 0.03;
+/** Half of the records are counted. The counts are tested, and then faded, after each block of records. */
+const BLOCK = 128;
+const FADE = 0.75;
+/** Drift begins when a feature's shift times its importance, a rough share of records misjudged, reaches this. */
 const HARM = 0.01;
-/** Standard errors allowed to each bin. */
-const MARGIN = 3;
 /** Drift ends when the level falls below this. */
 const RECOVERY = 0.5;
-/** Under drift, flags stand while at most this share of recent records could get one from `auto`. */
+/** Under drift, flags stand while at most this share of recent records have a score that `auto` might flag. */
 const TOLERATED_SUSPECTS = 0.035;
 const SUSPECT_SCORE = 0.25;
 const SUSPECT_MEMORY = 200;
 
-/** Places in `state`. Each feature's level follows them, and then each feature's bins. */
-const [SEEN, WEIGHT, ACTIVE, SUSPECTS, LEVELS] = [0, 1, 2, 3, 4];
+/** Places in `state`. After them come each feature's level, each stratum's records and each feature's bins. */
+const [IN_BLOCK, ACTIVE, SUSPECTS, SQUARED_WEIGHT, SCALARS] = [0, 1, 2, 3, 4];
 
-/** Tells a stale pool from worse labels, by the features alone. */
+/** Tells a stale pool from worse labels, by watching the features that the pool relies on. Its state is a few kilobytes. */
 export class DriftGuard {
   /** Live: copy it to save, and set it to restore. */
   readonly state: Float64Array;
   private readonly watched: WatchedFeature[];
-  private readonly classRows: Int32Array;
+  private readonly test: ShiftTest;
   private readonly levels: Float64Array;
+  private readonly strata: Float64Array;
   private readonly counts: Float64Array;
 
+  /** With no baseline in the profile, nothing is watched. */
   constructor(private readonly profile: Profile) {
-    this.watched = profile.baseline?.watched ?? [];
-    this.classRows = profile.baseline?.classRows ?? new Int32Array(0);
-    this.state = new Float64Array(LEVELS + this.watched.length * (1 + BINS));
-    this.levels = this.state.subarray(LEVELS, LEVELS + this.watched.length);
-    this.counts = this.state.subarray(LEVELS + this.watched.length);
+    const { watched, stratumRows } = profile.baseline ?? { watched: [], stratumRows: new Float32Array(0) };
+    const strataAt = SCALARS + watched.length;
+    const countsAt = strataAt + stratumRows.length;
+    this.watched = watched;
+    this.test = new ShiftTest(stratumRows);
+    this.state = new Float64Array(countsAt + watched.length * BINS);
+    this.levels = this.state.subarray(SCALARS, strataAt);
+    this.strata = this.state.subarray(strataAt, countsAt);
+    this.counts = this.state.subarray(countsAt);
   }
 
-  /** Takes in the next record, whose features start at `x[start]`. */
-  observe(x: Float32Array, start: number, score: number): void {
-    const { state, watched, counts } = this;
+  /** Takes in the next record's score, and says whether its features are to be passed to `count`. */
+  samples(score: number): boolean {
+    if (this.watched.length === 0) return false;
+    const { state } = this;
     state[SUSPECTS] += (+(score >= SUSPECT_SCORE) - state[SUSPECTS]) / SUSPECT_MEMORY;
-    const seen = (state[SEEN] | 0) + 1;
-    state[SEEN] = seen;
-    if (seen % STRIDE !== 0) return;
+    if (state[IN_BLOCK] === BLOCK) this.endBlock();
+    // Two in and two out, so that two producers that take turns are both seen.
+    return (state[IN_BLOCK]++ & 2) === 0;
+  }
+
+  /** Counts the record whose features start at `x[start]`. */
+  count(x: Float32Array, start: number, stratum: number): void {
+    const { watched, counts } = this;
+    this.strata[stratum]++;
     for (let at = 0; at < watched.length; at++)
       counts[at * BINS + binOf(watched[at], x[start + watched[at].feature])]++;
-    if (seen === STRIDE * BLOCK) this.endBlock();
   }
 
   hasDrifted(): boolean {
     return this.state[ACTIVE] === 1;
   }
 
+  /** True when drift may be the cause of the suspects, which then go unjudged. */
   withholdsFlags(): boolean {
     return this.hasDrifted() && this.state[SUSPECTS] > TOLERATED_SUSPECTS;
   }
 
   status(): DriftStatus {
     const names = featureNames(this.profile.encoding.columns);
+    const weight = Math.max(1, sum(this.strata));
     const features = this.watched.map(({ feature }, at) => ({
       name: names[feature],
       level: this.levels[at],
-      absent: this.counts[at * BINS + ABSENT_BIN] / Math.max(1, sum(this.counts.subarray(at * BINS, (at + 1) * BINS))),
+      absent: this.counts[at * BINS + ABSENT_BIN] / weight,
     }));
     return { active: this.hasDrifted(), level: Math.max(0, ...this.levels), features };
   }
 
   private endBlock(): void {
-    const { state, levels, counts } = this;
-    state[SEEN] = 0;
-    state[WEIGHT] += BLOCK;
-    this.watched.forEach((watched, at) => {
-      levels[at] = this.shiftOf(watched, at * BINS) / Math.max(LEAST_SHIFT, HARM / watched.importance);
-    });
-    state[ACTIVE] = +(Math.max(0, ...levels) >= (this.hasDrifted() ? RECOVERY : 1));
-    state[WEIGHT] *= FADE;
-    for (let at = 0; at < counts.length; at++) counts[at] *= FADE;
-  }
-
-  /** The share of recent values that no class's training rows account for. */
-  private shiftOf({ counts }: WatchedFeature, start: number): number {
-    const weight = this.state[WEIGHT];
-    let shift = 0;
-    for (let bin = 0; bin < BINS; bin++) {
-      let most = 0;
-      this.classRows.forEach((rows, label) => {
-        if (rows === 0) return;
-        const share = (counts[label * BINS + bin] + 0.5) / (rows + 1);
-        most = Math.max(most, share + MARGIN * Math.sqrt(share * (1 - share) * (1 / rows + 1 / weight)));
-      });
-      shift += Math.max(0, this.counts[start + bin] / weight - most);
+    const { state, watched, levels, strata, counts, test } = this;
+    state[IN_BLOCK] = 0;
+    state[SQUARED_WEIGHT] += BLOCK / 2;
+    test.setWindow(strata, state[SQUARED_WEIGHT]);
+    let highest = 0;
+    for (let at = 0; at < watched.length; at++) {
+      levels[at] = (test.shiftOf(watched[at].counts, counts, at * BINS) * watched[at].importance) / HARM;
+      highest = Math.max(highest, levels[at]);
     }
-    return shift;
+    state[ACTIVE] = +(highest >= (this.hasDrifted() ? RECOVERY : 1));
+    state[SQUARED_WEIGHT] *= FADE ** 2;
+    for (let at = SCALARS + watched.length; at < state.length; at++) state[at] *= FADE;
   }
 }

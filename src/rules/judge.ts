@@ -1,6 +1,7 @@
 import { argmax, takeRows } from "../core/arrays.js";
 import { Outcome, Reason } from "../core/outcomes.js";
 import { type Records, UNKNOWN } from "../data/batch.js";
+import { stratumOf } from "../pool/baseline.js";
 import type { Profile, Scores } from "../pool/types.js";
 import { Decider } from "./decider.js";
 import { DriftGuard, type DriftStatus } from "./drift.js";
@@ -190,7 +191,9 @@ export class Judge {
       if (outcomes[row] !== Outcome.passed) continue;
       scores[row] = suspicion.assess(labels[row], posterior, row * classCount);
       suggested[row] = suspicion.suggested;
-      drift.observe(x, row * levels.length, scores[row]);
+      if (drift.samples(scores[row])) {
+        drift.count(x, row * levels.length, stratumOf(argmax(posterior, row * classCount, classCount), labels[row]));
+      }
       if (drift.hasDrifted()) {
         drifting[row] = 1;
         if (drift.withholdsFlags()) reasons[row] = Reason.drift;

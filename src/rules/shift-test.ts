@@ -1,0 +1,83 @@
+import { sum } from "../core/arrays.js";
+import { BINS } from "../pool/binning.js";
+
+/** Standard errors allowed at each bin edge. Wide, because the test is repeated without end. */
+const MARGIN = 4;
+/** Variance allowed on top of sampling error, since real records are never quite independent. */
+const SLACK = 0.001;
+/** A class's disputed rows may be few, so this many rows' worth of its agreed rows is mixed into them. */
+const BORROWED_ROWS = 20;
+
+/**
+ * Compares a feature's recent values with its training values, as the two-sample Kolmogorov-Smirnov test does, with
+ * two departures. The gap at each bin edge is held to its own standard error, so a change in a thin tail shows. And the
+ * training rows are reweighted to the recent mix of strata, so a change in the class mix does not show.
+ *
+ * A record whose label disputes the pool may be a hard case, like the disputed training rows, or an ordinary one with a
+ * wrong label. Both readings are worked out and anything between them is accepted, so label noise does not show either.
+ */
+export class ShiftTest {
+  /** The weight of one training row of each stratum, under each reading. */
+  private readonly asHard: Float64Array;
+  private readonly asOrdinary: Float64Array;
+  private readonly expected = new Float64Array(2 * BINS);
+  private weight = 0;
+  private variance = 0;
+
+  constructor(private readonly stratumRows: Float32Array) {
+    this.asHard = new Float64Array(stratumRows.length);
+    this.asOrdinary = new Float64Array(stratumRows.length);
+  }
+
+  /** `recent` is the weight of recent records by stratum, and `squaredWeight` the sum of each one's weight squared. */
+  setWindow(recent: Float64Array, squaredWeight: number): void {
+    const { stratumRows, asHard, asOrdinary } = this;
+    const trainingRows = sum(stratumRows);
+    this.weight = sum(recent);
+    this.variance = SLACK + squaredWeight / this.weight ** 2;
+    let unmatched = 0;
+    for (let agreed = 0, disputed = 1; agreed < recent.length; agreed += 2, disputed += 2) {
+      const [agreedShare, disputedShare] = [recent[agreed] / this.weight, recent[disputed] / this.weight];
+      if (stratumRows[agreed] === 0) {
+        unmatched += agreedShare + disputedShare;
+        asHard[agreed] = asHard[disputed] = asOrdinary[agreed] = asOrdinary[disputed] = 0;
+        continue;
+      }
+      asHard[disputed] = disputedShare / (stratumRows[disputed] + BORROWED_ROWS);
+      asHard[agreed] = (agreedShare + asHard[disputed] * BORROWED_ROWS) / stratumRows[agreed];
+      asOrdinary[disputed] = 0;
+      asOrdinary[agreed] = (agreedShare + disputedShare) / stratumRows[agreed];
+      this.variance += asHard[agreed] ** 2 * stratumRows[agreed] + asHard[disputed] ** 2 * stratumRows[disputed];
+    }
+    // A class that the pool never predicted in training is compared with all the rows, as if they were a single one.
+    this.variance += unmatched ** 2;
+    for (let stratum = 0; unmatched > 0 && stratum < recent.length; stratum++) {
+      asHard[stratum] += unmatched / trainingRows;
+      asOrdinary[stratum] += unmatched / trainingRows;
+    }
+  }
+
+  /** The share of recent values that are out of place beyond doubt. Their bins start at `recent[start]`. */
+  shiftOf(training: Float32Array, recent: Float64Array, start: number): number {
+    const { asHard, asOrdinary, expected, weight, variance } = this;
+    expected.fill(0);
+    for (let stratum = 0; stratum < asHard.length; stratum++) {
+      const [hard, ordinary] = [asHard[stratum], asOrdinary[stratum]];
+      for (let bin = 0; hard > 0 && bin < BINS; bin++) {
+        expected[2 * bin] += hard * training[stratum * BINS + bin];
+        expected[2 * bin + 1] += ordinary * training[stratum * BINS + bin];
+      }
+    }
+    let shift = 0;
+    for (let bin = 0, seen = 0, hard = 0, ordinary = 0; bin < BINS - 1; bin++) {
+      seen += recent[start + bin] / weight;
+      hard += expected[2 * bin];
+      ordinary += expected[2 * bin + 1];
+      const nearest = Math.min(Math.max(seen, Math.min(hard, ordinary)), Math.max(hard, ordinary));
+      const middle = (seen + nearest) / 2;
+      const error = Math.sqrt(Math.max(0, middle * (1 - middle)) * variance);
+      shift = Math.max(shift, Math.abs(seen - nearest) - MARGIN * error);
+    }
+    return shift;
+  }
+}
