@@ -1,10 +1,18 @@
 import type { Records } from "./batch.js";
+import type { DateOrder } from "./cells/dates.js";
+
+/** The feature is (value − offset) × scale, so that float32 keeps what varies. A date's value is in ms since 1970. */
+export interface Scaling {
+  offset?: number;
+  scale?: number;
+}
 
 /** `name` is a column name, or a dotted path into nested objects. A vector gives `length` features, the others one. */
 export type Column =
-  | { kind: "number"; name: string }
-  | { kind: "date"; name: string }
-  | { kind: "category"; name: string; levels: string[] }
+  | ({ kind: "number"; name: string } & Scaling)
+  | ({ kind: "date"; name: string; order?: DateOrder } & Scaling)
+  /** With `hasOther`, the last level stands for every value that is not listed. */
+  | { kind: "category"; name: string; levels: string[]; hasOther?: boolean }
   | { kind: "vector"; name: string; length: number };
 
 /** How records become numbers. Plain data, saved with the pool. */
@@ -24,7 +32,7 @@ export interface TrainingData {
   encoding: Encoding;
   /** Every row of the table, in order, rejected ones too. */
   records: Records;
-  /** For each row: one id for rows with equal features or the same `--group` value. */
+  /** For each row: one id for copies of a row, and for rows with the same `--group` value. */
   groups: Int32Array;
   /** What the user should know: columns left out and why. */
   notices: string[];
@@ -45,4 +53,9 @@ export function featureLevels(columns: readonly Column[]): Int32Array {
       return column.kind === "category" ? column.levels.length : 0;
     }),
   );
+}
+
+/** The number of features that these columns give. */
+export function widthOf(columns: readonly Column[]): number {
+  return columns.reduce((width, column) => width + (column.kind === "vector" ? column.length : 1), 0);
 }

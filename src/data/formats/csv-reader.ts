@@ -1,0 +1,203 @@
+import { isUtf8 } from "node:buffer";
+import Papa from "papaparse";
+import { LIMITS } from "../../core/limits.js";
+import { Reason } from "../../core/outcomes.js";
+import type { ReadOptions, Table } from "../chunk.js";
+import { CsvChunk } from "./csv-chunk.js";
+import { type CsvDialect, detectDialect, notUtf8 } from "./csv-dialect.js";
+import { type Source, split } from "./source.js";
+
+const QUOTE = 0x22;
+const SPACE = 0x20;
+const CARRIAGE_RETURN = 0x0d;
+const NEEDS_MORE = -1;
+
+export interface CsvTable extends Table {
+  dialect: CsvDialect;
+}
+
+export function openCsv(source: Source, options: ReadOptions): CsvTable {
+  const dialect = detectDialect(source, options);
+  return {
+    name: source.name,
+    format: "csv",
+    columns: dialect.columns,
+    dialect,
+    allColumns: async () => dialect.columns,
+    chunks() {
+      const splitter = new CsvSplitter(dialect, source.name);
+      return split(source, (bytes, isLast) => splitter.split(bytes, isLast));
+    },
+  };
+}
+
+/**
+ * Cuts bytes into rows. A line of plain or simply quoted cells is only indexed where it lies. Papa Parse reads every
+ * other row. A row that it cannot read is one malformed line, so that a stray quote does not swallow the rows below.
+ */
+class CsvSplitter {
+  private readonly width: number;
+  private readonly delimiter: number;
+  private readonly lineEnd: "\n" | "\r";
+  private headerLeft: number;
+  private first = 0;
+  private line: number;
+
+  constructor(
+    private readonly dialect: CsvDialect,
+    private readonly tableName: string,
+  ) {
+    this.width = dialect.columns.length;
+    this.delimiter = dialect.delimiter.charCodeAt(0);
+    this.lineEnd = dialect.newline === "\r" ? "\r" : "\n";
+    this.headerLeft = dialect.bodyStart;
+    this.line = dialect.bodyLine;
+  }
+
+  split(given: Buffer, isLast: boolean): { piece?: CsvChunk; used: number } {
+    const lineEnd = this.lineEnd.charCodeAt(0);
+    const bytes = isLast
+      ? Buffer.concat([given, Buffer.of(lineEnd)])
+      : given.subarray(0, given.lastIndexOf(lineEnd) + 1);
+    let at = Math.min(this.headerLeft, bytes.length);
+    this.headerLeft -= at;
+    if (!isUtf8(bytes)) throw notUtf8(this.tableName, this.line + this.linesBeforeBadText(bytes.subarray(at)));
+    const chunk = new CsvChunk(bytes, this.dialect, this.first);
+    while (at < bytes.length) {
+      makeRoom(chunk, 2 * (chunk.rows + 1) * this.width);
+      const next = this.indexLine(chunk, at, lineEnd) || this.parseRow(chunk, at, isLast);
+      if (next === NEEDS_MORE) break;
+      at = next;
+    }
+    this.first += chunk.rows;
+    return { piece: chunk.rows ? chunk : undefined, used: Math.min(at, given.length) };
+  }
+
+  /** Returns where the next line starts, or 0 if this one is not simple. The bytes end with a line end. */
+  private indexLine(chunk: CsvChunk, lineStart: number, lineEnd: number): number {
+    const { bytes, spans } = chunk;
+    const { delimiter, width } = this;
+    let slot = 2 * chunk.rows * width;
+    let at = lineStart;
+    let hasContent = false;
+    for (let column = 0; column < width; column++, at++) {
+      let start = at;
+      let byte = bytes[at];
+      while (byte === SPACE && delimiter !== SPACE) byte = bytes[++at];
+      let end: number;
+      if (byte === QUOTE) {
+        start = ++at;
+        for (byte = bytes[at]; byte !== QUOTE; byte = bytes[++at]) if (byte === lineEnd) return 0;
+        end = at;
+        hasContent ||= end > start;
+        do byte = bytes[++at];
+        while (byte !== delimiter && byte !== lineEnd && (byte === SPACE || byte === CARRIAGE_RETURN));
+      } else {
+        const content = at;
+        while (byte !== delimiter && byte !== lineEnd) byte = bytes[++at];
+        end = at;
+        if (byte === lineEnd) while (end > content && bytes[end - 1] === CARRIAGE_RETURN) end--;
+        hasContent ||= end > content;
+      }
+      if (byte !== (column === width - 1 ? lineEnd : delimiter)) return 0;
+      spans[slot++] = start;
+      spans[slot++] = end;
+    }
+    if (at - lineStart > LIMITS.recordBytes) return 0;
+    if (hasContent) addRow(chunk, lineStart, at - 1);
+    this.line++;
+    return at;
+  }
+
+  /** Returns where the next row starts, or `NEEDS_MORE`. */
+  private parseRow(chunk: CsvChunk, start: number, isLast: boolean): number {
+    const { bytes } = chunk;
+    const firstEnd = bytes.indexOf(this.lineEnd, start);
+    const firstLine = bytes.toString("utf8", start, firstEnd).replace(/\r+$/, "");
+    if (firstEnd - start > LIMITS.recordBytes) {
+      this.addFault(chunk, [firstLine], Reason["over-limit"], `is over ${LIMITS.recordBytes} bytes`, firstLine);
+      return this.finishRow(chunk, start, firstEnd, 1);
+    }
+    let row = this.readRow(`${firstLine}${this.lineEnd}`);
+    for (let end = firstEnd; row.isOpen && end - start <= LIMITS.recordBytes; ) {
+      if (end === bytes.length - 1) {
+        if (isLast) break;
+        return NEEDS_MORE;
+      }
+      end = bytes.indexOf(this.lineEnd, Math.min(2 * end - start + 1, bytes.length - 1));
+      row = this.readRow(bytes.toString("utf8", start, end + 1));
+    }
+    const fits = row.cells.length >= this.width && row.cells.slice(this.width).every((cell) => !cell.trim());
+    if (row.isSound && row.cells.every((cell) => !cell.trim())) {
+      this.line += row.text.split(this.lineEnd).length - 1;
+      return start + Math.max(firstEnd + 1 - start, Buffer.byteLength(row.text));
+    }
+    const lines = row.text.split(this.lineEnd).length - 1;
+    if (row.isSound && fits) {
+      chunk.parsed.set(chunk.rows, row.cells.slice(0, this.width));
+      if (row.cells.length > this.width) chunk.ragged.add(chunk.rows);
+      return this.finishRow(chunk, start, lines === 1 ? firstEnd : start + Buffer.byteLength(row.text) - 1, lines);
+    }
+    if (row.isSound && lines === 1) {
+      const problem = `has ${row.cells.length} cells, but the header has ${this.width}`;
+      this.addFault(chunk, row.cells, Reason.undecodable, problem, firstLine);
+    } else {
+      const cells = firstLine.split(this.dialect.delimiter);
+      this.addFault(chunk, cells, Reason.undecodable, "has a quotation mark out of place", firstLine);
+    }
+    return this.finishRow(chunk, start, firstEnd, 1);
+  }
+
+  /** The first row of the text. It is open if the text ends inside quotes. */
+  private readRow(text: string): { cells: string[]; text: string; isSound: boolean; isOpen: boolean } {
+    const parser = new Papa.Parser({
+      delimiter: this.dialect.delimiter,
+      newline: this.lineEnd,
+      preview: 1,
+      fastMode: false,
+    });
+    const { data, errors, meta }: Papa.ParseResult<string[]> = parser.parse(text, 0, false);
+    const cells = data[0] ?? [""];
+    cells.push((cells.pop() ?? "").replace(/\r$/, ""));
+    return {
+      cells,
+      text: text.slice(0, meta.cursor),
+      isSound: errors.length === 0,
+      isOpen: errors[0]?.code === "MissingQuotes",
+    };
+  }
+
+  /** Keeps all of a malformed row's text: cells beyond the header's go into its last cell. */
+  private addFault(chunk: CsvChunk, cells: string[], reason: number, problem: string, text: string): void {
+    const fitted = Array.from({ length: this.width }, (_, column) => cells[column] ?? "");
+    fitted[this.width - 1] = cells.slice(this.width - 1).join(this.dialect.delimiter);
+    chunk.parsed.set(chunk.rows, fitted);
+    chunk.ragged.add(chunk.rows);
+    chunk.faults.set(chunk.rows, { reason, detail: `line ${this.line} ${problem}`, text });
+  }
+
+  private finishRow(chunk: CsvChunk, start: number, end: number, lines: number): number {
+    addRow(chunk, start, end);
+    this.line += lines;
+    return end + 1;
+  }
+
+  private linesBeforeBadText(bytes: Buffer): number {
+    const text = bytes.toString();
+    return text.slice(0, text.indexOf("\ufffd")).split(this.lineEnd).length - 1;
+  }
+}
+
+function addRow(chunk: CsvChunk, start: number, lineEnd: number): void {
+  let end = lineEnd;
+  while (end > start && chunk.bytes[end - 1] === CARRIAGE_RETURN) end--;
+  chunk.lines.push(start, end);
+  chunk.rows++;
+}
+
+function makeRoom(chunk: CsvChunk, length: number): void {
+  if (length <= chunk.spans.length) return;
+  const spans = new Int32Array(2 * length);
+  spans.set(chunk.spans);
+  chunk.spans = spans;
+}

@@ -1,0 +1,206 @@
+import { isUtf8 } from "node:buffer";
+import { messageOf } from "../../core/errors.js";
+import { LIMITS } from "../../core/limits.js";
+import { Reason } from "../../core/outcomes.js";
+import { NOT_AN_OBJECT } from "../chunk.js";
+import type { Fields, Path } from "../fields.js";
+
+const QUOTE = 0x22;
+const COMMA = 0x2c;
+const COLON = 0x3a;
+const BACKSLASH = 0x5c;
+const OPEN_LIST = 0x5b;
+const CLOSE_LIST = 0x5d;
+const OPEN_OBJECT = 0x7b;
+const CLOSE_OBJECT = 0x7d;
+/** Python's json module writes the last three, although JSON has no such words. */
+const WORDS = ["true", "false", "null", "NaN", "Infinity", "-Infinity"].map((word) => Buffer.from(word));
+const MALFORMED = -1;
+
+/**
+ * Checks one JSON record (RFC 8259) and hands its values to their readers as bytes, with no object or string made.
+ * Each step returns the position after what it read, or `MALFORMED`.
+ */
+class JsonScanner {
+  private bytes: Buffer = Buffer.alloc(0);
+  private end = 0;
+  private hasEscape = false;
+  private isAscii = true;
+  private isTooDeep = false;
+  /** The values found: their paths, and for each its start, its end and whether it holds escapes. */
+  private readonly paths: Path[] = [];
+  private readonly spans: number[] = [];
+  private found = 0;
+
+  /** Nothing is fed unless the whole record is sound. Without `fields`, it only checks. */
+  scan(bytes: Buffer, start: number, end: number, fields?: Fields, row = 0): boolean {
+    this.bytes = bytes;
+    this.end = end;
+    this.found = 0;
+    this.isAscii = true;
+    this.isTooDeep = false;
+    if (end - start > LIMITS.recordBytes) return false;
+    const opening = this.skipSpace(bytes[start] === 0xef && startsWithMark(bytes, start) ? start + 3 : start);
+    if (opening >= end || bytes[opening] !== OPEN_OBJECT) return false;
+    const after = this.object(opening, fields?.root, 1);
+    if (after === MALFORMED || this.skipSpace(after) !== end) return false;
+    if (!this.isAscii && !isUtf8(bytes.subarray(start, end))) return false;
+    if (fields) this.feed(fields, row);
+    return true;
+  }
+
+  /** Why the last `scan`, of these bytes, failed. */
+  explain(bytes: Buffer): { reason: number; detail: string } {
+    if (bytes.length > LIMITS.recordBytes) {
+      return { reason: Reason["over-limit"], detail: `the record is over ${LIMITS.recordBytes} bytes` };
+    }
+    if (this.isTooDeep) {
+      return { reason: Reason["over-limit"], detail: `the record is nested more than ${LIMITS.nesting} deep` };
+    }
+    if (!isUtf8(bytes)) return { reason: Reason.undecodable, detail: "the record is not UTF-8 text" };
+    try {
+      JSON.parse(bytes.toString());
+      return { reason: Reason.undecodable, detail: NOT_AN_OBJECT };
+    } catch (error) {
+      return { reason: Reason.undecodable, detail: `not JSON: ${messageOf(error)}` };
+    }
+  }
+
+  private feed(fields: Fields, row: number): void {
+    const { bytes, paths, spans } = this;
+    fields.record++;
+    for (let index = 0; index < this.found; index++) {
+      const reader = paths[index].claim();
+      if (!reader) continue;
+      const start = spans[3 * index];
+      const end = spans[3 * index + 1];
+      if (spans[3 * index + 2]) reader.value(row, JSON.parse(bytes.toString("utf8", start - 1, end + 1)));
+      else reader.text(row, bytes, start, end);
+    }
+  }
+
+  private object(opening: number, parent: Path | undefined, depth: number): number {
+    const { bytes, end } = this;
+    let at = this.skipSpace(opening + 1);
+    if (at < end && bytes[at] === CLOSE_OBJECT) return at + 1;
+    while (at < end && bytes[at] === QUOTE) {
+      const afterKey = this.string(at);
+      if (afterKey === MALFORMED) break;
+      const path = this.hasEscape
+        ? parent?.child(JSON.parse(bytes.toString("utf8", at, afterKey)))
+        : parent?.childAt(bytes, at + 1, afterKey - 1);
+      at = this.skipSpace(afterKey);
+      if (bytes[at] !== COLON) break;
+      const start = this.skipSpace(at + 1);
+      at = this.value(start, path, depth);
+      if (at === MALFORMED) break;
+      if (path && bytes[start] !== OPEN_OBJECT) this.keep(path, start, at);
+      at = this.skipSpace(at);
+      if (at < end && bytes[at] === CLOSE_OBJECT) return at + 1;
+      if (bytes[at] !== COMMA) break;
+      at = this.skipSpace(at + 1);
+    }
+    return MALFORMED;
+  }
+
+  private keep(path: Path, start: number, end: number): void {
+    const first = this.bytes[start];
+    const quotes = first === QUOTE ? 1 : 0;
+    const index = this.found++;
+    this.paths[index] = path;
+    this.spans[3 * index] = start + quotes;
+    this.spans[3 * index + 1] = first === 0x6e ? start : end - quotes; // null is an empty cell
+    this.spans[3 * index + 2] = this.hasEscape ? quotes : 0;
+  }
+
+  private value(at: number, path: Path | undefined, depth: number): number {
+    if (at >= this.end) return MALFORMED;
+    const first = this.bytes[at];
+    if (first === QUOTE) return this.string(at);
+    if (first !== OPEN_OBJECT && first !== OPEN_LIST) {
+      const after = this.number(at);
+      return after === MALFORMED ? this.word(at) : after;
+    }
+    this.isTooDeep = depth >= LIMITS.nesting;
+    if (this.isTooDeep) return MALFORMED;
+    return first === OPEN_LIST ? this.list(at, depth + 1) : this.object(at, path, depth + 1);
+  }
+
+  private list(opening: number, depth: number): number {
+    const { bytes, end } = this;
+    let at = this.skipSpace(opening + 1);
+    if (at < end && bytes[at] === CLOSE_LIST) return at + 1;
+    for (;;) {
+      at = this.value(at, undefined, depth);
+      if (at === MALFORMED) return MALFORMED;
+      at = this.skipSpace(at);
+      if (at < end && bytes[at] === CLOSE_LIST) return at + 1;
+      if (bytes[at] !== COMMA) return MALFORMED;
+      at = this.skipSpace(at + 1);
+    }
+  }
+
+  private string(opening: number): number {
+    const { bytes, end } = this;
+    this.hasEscape = false;
+    for (let at = opening + 1; at < end; at++) {
+      const byte = bytes[at];
+      if (byte === QUOTE) return at + 1;
+      if (byte < 0x20) break;
+      if (byte >= 0x80) this.isAscii = false;
+      else if (byte === BACKSLASH) {
+        this.hasEscape = true;
+        at++;
+        const isSound =
+          bytes[at] === 0x75
+            ? /^[\da-f]{4}$/i.test(bytes.toString("latin1", at + 1, at + 5))
+            : '"\\/bfnrt'.includes(String.fromCharCode(bytes[at]));
+        if (!isSound) break;
+      }
+    }
+    return MALFORMED;
+  }
+
+  private number(start: number): number {
+    const { bytes, end } = this;
+    const whole = bytes[start] === 0x2d ? start + 1 : start;
+    let at = this.digits(whole);
+    if (at === MALFORMED || (bytes[whole] === 0x30 && at > whole + 1)) return MALFORMED;
+    if (at < end && bytes[at] === 0x2e) at = this.digits(at + 1);
+    if (at === MALFORMED || at >= end || (bytes[at] | 0x20) !== 0x65) return at;
+    return this.digits(bytes[at + 1] === 0x2b || bytes[at + 1] === 0x2d ? at + 2 : at + 1);
+  }
+
+  private digits(start: number): number {
+    const { bytes, end } = this;
+    let at = start;
+    while (at < end && (bytes[at] - 0x30) >>> 0 < 10) at++;
+    return at === start ? MALFORMED : at;
+  }
+
+  private word(start: number): number {
+    for (const word of WORDS) {
+      let same = 0;
+      while (same < word.length && start + same < this.end && word[same] === this.bytes[start + same]) same++;
+      if (same === word.length) return start + same;
+    }
+    return MALFORMED;
+  }
+
+  private skipSpace(start: number): number {
+    let at = start;
+    while (at < this.end && isJsonSpace(this.bytes[at])) at++;
+    return at;
+  }
+}
+
+export function isJsonSpace(byte: number): boolean {
+  return byte <= 0x20 && (byte === 0x20 || byte === 0x0a || byte === 0x0d || byte === 0x09);
+}
+
+export function startsWithMark(bytes: Buffer, at: number): boolean {
+  return bytes[at] === 0xef && bytes[at + 1] === 0xbb && bytes[at + 2] === 0xbf;
+}
+
+/** Scanning never waits, so one scanner serves every caller of a thread. */
+export const jsonScanner = new JsonScanner();

@@ -1,0 +1,84 @@
+import type { Chunk, Row } from "../chunk.js";
+import { stringifyJson } from "../json.js";
+import { changedRow } from "./changed-row.js";
+import { JsonChunk } from "./json-reader.js";
+import { type AddedCell, ByteBuilder, type Changes, type RowFormat, remembering } from "./row-format.js";
+
+/** JSON Lines, or one array. A JSON record that does not change is copied byte for byte. */
+export class JsonFormat implements RowFormat {
+  private readonly keys: Buffer[];
+  private readonly addedCell = remembering((cell) => JSON.stringify(cell ?? null));
+  private hasRows = false;
+
+  constructor(
+    private readonly added: string[],
+    private readonly isArray: boolean,
+  ) {
+    this.keys = added.map((name) => Buffer.from(`,${JSON.stringify(name)}:`));
+  }
+
+  chunk(chunk: Chunk, added: readonly ArrayLike<AddedCell>[], { keep, replaced }: Changes): Uint8Array {
+    const source = chunk instanceof JsonChunk && this.canCopy(chunk) ? chunk : undefined;
+    const out = new ByteBuilder((source?.bytes.length ?? 0) + 160 * chunk.rows);
+    const { faults } = chunk;
+    for (let row = 0; row < chunk.rows; row++) {
+      if (keep && !keep[row]) continue;
+      const changed = replaced?.get(row);
+      if (source && !changed && !faults.has(row) && opensWithKey(source, row)) {
+        this.beginRow(out);
+        out.copy(source.bytes, source.spans[2 * row], source.spans[2 * row + 1] - 1);
+        for (let column = 0; column < added.length; column++) this.addMember(out, column, added[column][row]);
+        out.ascii(this.isArray ? "}" : "}\n");
+      } else {
+        const cells = this.added.map((name, column) => [name, added[column][row] ?? null] as const);
+        this.addObject(out, changedRow(chunk, row, changed, cells));
+      }
+    }
+    return out.bytes();
+  }
+
+  objects(rows: readonly Row[]): Uint8Array {
+    const out = new ByteBuilder();
+    for (const row of rows) this.addObject(out, row);
+    return out.bytes();
+  }
+
+  end(): Uint8Array {
+    return Buffer.from(this.isArray ? `${this.hasRows ? "\n" : "["}]\n` : "");
+  }
+
+  /** Not if a record may already hold an added field, nor if indented records must become lines. */
+  private canCopy({ bytes, spans }: JsonChunk): boolean {
+    if (this.added.some((name) => bytes.includes(`"${name}"`))) return false;
+    if (this.isArray) return true;
+    for (let at = 0, lineEnd = -1; at < spans.length; at += 2) {
+      if (lineEnd < spans[at]) lineEnd = bytes.indexOf(0x0a, spans[at]);
+      if (lineEnd < 0) break;
+      if (lineEnd < spans[at + 1]) return false;
+    }
+    return true;
+  }
+
+  private beginRow(out: ByteBuilder): void {
+    if (this.isArray) out.ascii(this.hasRows ? ",\n" : "[\n");
+    this.hasRows = true;
+  }
+
+  private addObject(out: ByteBuilder, row: Row): void {
+    this.beginRow(out);
+    out.text(stringifyJson(row) + (this.isArray ? "" : "\n"));
+  }
+
+  private addMember(out: ByteBuilder, column: number, cell: AddedCell): void {
+    out.copy(this.keys[column]);
+    if (Number.isFinite(cell)) out.ascii(String(cell));
+    else out.copy(this.addedCell(cell));
+  }
+}
+
+/** False for `{}`, which takes no comma before an added field, and after a byte-order mark. */
+function opensWithKey({ bytes, spans }: JsonChunk, row: number): boolean {
+  let at = spans[2 * row] + 1;
+  while (bytes[at] <= 0x20) at++;
+  return bytes[at] === 0x22;
+}
