@@ -32,7 +32,8 @@ const NOT_FOUND = [40401, 40402, 40403];
 const TRIES_WITHOUT_SIGNAL = 6;
 
 /** The registry answered, and said no. */
-class Refused extends InputError {}
+class Refused extends Error {}
+class NoSuchPath extends Error {}
 
 /** A client of the Confluent Schema Registry REST API. */
 export class SchemaRegistry {
@@ -47,7 +48,9 @@ export class SchemaRegistry {
 
   /** Undefined only if the registry itself says that it has no such schema. Any other failure is an outage. */
   async schemaOf(id: SchemaId): Promise<{ text: string; type: string; references: string[] } | undefined> {
-    const found = await this.get(typeof id === "number" ? `schemas/ids/${id}` : `schemas/guids/${id}`);
+    const found = await this.get(() =>
+      typeof id === "number" ? this.call(`schemas/ids/${id}`) : this.callForGuid(id),
+    );
     if (!found) return undefined;
     const references: string[] = [];
     await this.collectReferences(found, new Set(), references);
@@ -69,7 +72,7 @@ export class SchemaRegistry {
       const path = `subjects/${encodeURIComponent(subject)}/versions/${version}?deleted=true`;
       if (seen.has(path)) continue;
       seen.add(path);
-      const referenced = await this.get(path);
+      const referenced = await this.get(() => this.call(path));
       if (!referenced) continue;
       await this.collectReferences(referenced, seen, texts);
       texts.push(referenced.schema);
@@ -77,11 +80,25 @@ export class SchemaRegistry {
   }
 
   /** In the service a refused login is retried too: a token may be about to be renewed, and no record is at fault. */
-  private get(path: string): Promise<StoredSchema | undefined> {
+  private get(ask: () => Promise<unknown>): Promise<StoredSchema | undefined> {
     return this.retried(
-      async () => parseAnswer(storedSchema.optional(), await this.call(path)),
+      async () => parseAnswer(storedSchema.optional(), await ask()),
       (error) => error instanceof Refused && !this.options.signal,
     );
+  }
+
+  /** A registry from before GUIDs has no such path. If it answers on another, it is up and will never know this one. */
+  private async callForGuid(guid: string): Promise<unknown> {
+    try {
+      return await this.call(`schemas/guids/${guid}`);
+    } catch (error) {
+      if (!(error instanceof NoSuchPath)) throw error;
+      await this.call("schemas/ids/0");
+      // The first answer may have come from a proxy during an outage that has just ended.
+      return this.call(`schemas/guids/${guid}`).catch((again) =>
+        again instanceof NoSuchPath ? undefined : Promise.reject(again),
+      );
+    }
   }
 
   private async retried<Result>(attempt: () => Promise<Result>, isFinal: (error: unknown) => boolean): Promise<Result> {
@@ -138,6 +155,7 @@ function interpret(status: number, body: string): unknown {
   if (status === 404 && said && NOT_FOUND.includes(said.error_code)) return undefined;
   const cause = `HTTP ${status}${said?.message ? ` (${said.message.slice(0, 300)})` : ""}`;
   if (status === 401 || status === 403) throw new Refused(`${cause}. Check registry-username or registry-token`);
+  if (status === 404) throw new NoSuchPath(`${cause}. Check the registry's address`);
   throw status === 409 || status === 422 ? new Refused(cause) : new Error(cause);
 }
 
