@@ -49,7 +49,8 @@ function* anchorSeries({ plan, anchors }: ShadowTally): Iterable<Series> {
 
 /** A shadow test's counters. Counting a batch is one addition of arrays; the series are laid out only when scraped. */
 export class ShadowMetrics {
-  private total?: ShadowTally;
+  /** All that has been counted of the test under way. */
+  total?: ShadowTally;
 
   constructor(registry: Registry) {
     const declare = (

@@ -59,5 +59,5 @@ export function setUpShadow(pool: Pool, production: Rule, options: ShadowOptions
   const compared = JSON.stringify([pool.version, challenger?.version, arms, scenarios]);
   const id = createHash("sha256").update(compared).digest("hex").slice(0, 8);
   const plan = { id, arms, scenarios, classes: pool.encoding.classes };
-  return { plan, rules, challengerRules, noises, sample, seed: String(options.seed ?? 1) };
+  return { plan, rules, challengerRules, noises, sample, seed: String(options.seed ?? 0) };
 }
