@@ -5,7 +5,7 @@ groups:
       - record: labelsieve:records:rate5m
         expr: sum by (job, outcome) (rate(labelsieve_records_total[5m]))
       - record: labelsieve:outcome_ratio:rate5m
-        expr: labelsieve:records:rate5m / on (job) group_left (sum by (job) (labelsieve:records:rate5m) > 0)
+        expr: labelsieve:records:rate5m / on (job) group_left () (sum by (job) (labelsieve:records:rate5m) > 0)
       - record: labelsieve:class_flag_ratio:rate15m
         expr: |
           sum by (job, class) (rate(labelsieve_class_flags_total[15m]))
@@ -21,11 +21,11 @@ groups:
       - record: labelsieve:transition_ratio:rate15m
         expr: |
           sum by (job, true_class, given_class) (rate(labelsieve_estimated_labels_total[15m]))
-          / on (job, true_class) group_left
+          / on (job, true_class) group_left ()
           (sum by (job, true_class) (rate(labelsieve_estimated_labels_total[15m])) > 0)
       - record: labelsieve:unknown_category_ratio:rate15m
         expr: |
           sum by (job, feature) (rate(labelsieve_unknown_categories_total[15m]))
-          / on (job) group_left (sum by (job) (rate(labelsieve_records_total{outcome!="rejected"}[15m])) > 0)
+          / on (job) group_left () (sum by (job) (rate(labelsieve_records_total{outcome!="rejected"}[15m])) > 0)
       - record: labelsieve:lag_records:sum
         expr: sum by (job) (max by (job, partition) (labelsieve_lag_records))

@@ -1,15 +1,16 @@
 import type { Connection } from "../../config/settings.js";
 import { InputError, messageOf } from "../../core/errors.js";
-import { LIMITS } from "../../core/limits.js";
 import { Reason } from "../../core/outcomes.js";
 import type { Records } from "../../data/batch.js";
 import type { Encoder } from "../../data/encoder.js";
+import { isNested } from "../../data/fields.js";
+import { parseJson, stringifyJson } from "../../data/json.js";
 import { type AvroDecoder, bareDecoder, FramedDecoder } from "./avro/decoder.js";
 import { inferSchema } from "./avro/infer.js";
 import { parseSchema, readSchemaFile } from "./avro/schema.js";
-import { createWriter, isObject } from "./avro/writer.js";
-import { hasPrefix, mismatchHint, PREFIX_BYTES, prefixFor, SCHEMA_HEADER } from "./framing.js";
-import { batchOf, type Message, type MessageBatch, UnreadableValue } from "./messages.js";
+import { createWriter } from "./avro/writer.js";
+import { mismatchHint, PREFIX_BYTES, prefixFor, SCHEMA_HEADER, schemaIdOf } from "./framing.js";
+import { batchOf, type Message, type MessageBatch, UnreadableValue, valueIn } from "./messages.js";
 import { type RegistryOptions, SchemaRegistry } from "./registry.js";
 import { encodeAvroVerdict, encodeJsonVerdict, VERDICT_SCHEMA, type Verdict } from "./verdict.js";
 
@@ -43,14 +44,14 @@ export class Codec {
   /** Row i is message i. A message that cannot be read becomes a fault; a registry outage only delays the result. */
   async decode(batch: MessageBatch, encoder: Encoder): Promise<Records> {
     const readAvro = this.connection.format === "avro" ? await this.avroDecoder().open(batch) : undefined;
-    // No await from here on: an encoder builds one batch at a time.
     const builder = encoder.begin(batch.count);
+    const { bytes, valueAt, valueLength } = batch;
     for (let index = 0; index < batch.count; index++) {
-      const value = batch.value(index);
       try {
-        if (value === null) builder.addFault(Reason.tombstone);
-        else if (readAvro) builder.addObject(readAvro(withinLimit(value), index));
-        else builder.addJson(this.jsonBody(value, batch, index));
+        if (valueLength[index] < 0) builder.addFault(Reason.tombstone);
+        else if (readAvro) builder.addObject(readAvro(index));
+        else
+          builder.addJson(bytes, valueAt[index] + this.jsonPrefix(batch, index), valueAt[index] + valueLength[index]);
       } catch (error) {
         if (!(error instanceof UnreadableValue)) throw error;
         builder.addFault(Reason[error.reason], error.message);
@@ -63,8 +64,8 @@ export class Codec {
   async readObject(message: Message): Promise<object> {
     if (message.value === null) throw new UnreadableValue("It has no value.");
     const batch = batchOf([message]);
-    if (this.connection.format === "avro") return (await this.avroDecoder().open(batch))(withinLimit(message.value), 0);
-    return parseJsonObject(this.jsonBody(withinLimit(message.value), batch, 0));
+    if (this.connection.format === "avro") return (await this.avroDecoder().open(batch))(0);
+    return parseJsonObject(message.value.subarray(this.jsonPrefix(batch, 0)));
   }
 
   /** The record that a verdict carries. Throws `UnreadableValue`. */
@@ -77,7 +78,7 @@ export class Codec {
     const { format, framing } = this.connection;
     if (format === "json" && framing === "registry")
       throw new InputError("Registry-framed JSON can be read, but not written.");
-    if (format === "json") return (row) => Buffer.from(JSON.stringify(row));
+    if (format === "json") return (row) => Buffer.from(stringifyJson(row));
     const schema = this.schemaFile?.text ?? (await inferSchema(rows()));
     const write = createWriter(parseSchema(schema));
     if (this.registry && framing === "registry")
@@ -101,12 +102,14 @@ export class Codec {
     return this.avro;
   }
 
-  /** JSON needs no schema to be read, so a framed value only loses its prefix. */
-  private jsonBody(value: Buffer, batch: MessageBatch, index: number): Buffer {
-    if (value[0] !== 0 && this.connection.framing === "bare") return value;
-    if (this.connection.framing === "bare") throw new UnreadableValue(`It is not JSON.${mismatchHint(value, "json")}`);
-    if (batch.header(index, SCHEMA_HEADER)) return value;
-    if (hasPrefix(value)) return value.subarray(PREFIX_BYTES);
+  /** The bytes before a JSON value's text. It needs no schema to be read, so a framed one only loses its prefix. */
+  private jsonPrefix(batch: MessageBatch, index: number): number {
+    if (this.connection.framing === "bare") {
+      if (batch.valueLength[index] === 0 || batch.bytes[batch.valueAt[index]] !== 0) return 0;
+      throw new UnreadableValue(`It is not JSON.${mismatchHint(valueIn(batch, index), "json")}`);
+    }
+    if (batch.header(index, SCHEMA_HEADER)) return 0;
+    if (schemaIdOf(batch, index) !== undefined) return PREFIX_BYTES;
     throw new UnreadableValue("It names no registry schema. If it is plain JSON, set framing to bare.");
   }
 }
@@ -120,18 +123,15 @@ function framed<Value>(id: number, write: (value: Value) => Buffer): (value: Val
   return (value) => Buffer.concat([prefix, write(value)]);
 }
 
-function withinLimit(value: Buffer): Buffer {
-  if (value.length <= LIMITS.recordBytes) return value;
-  throw new UnreadableValue(`It has ${value.length} bytes, and the limit is ${LIMITS.recordBytes}.`, "over-limit");
-}
+const UTF8 = new TextDecoder("utf-8", { fatal: true });
 
 function parseJsonObject(bytes: Buffer): object {
   let value: unknown;
   try {
-    value = JSON.parse(bytes.toString());
+    value = parseJson(UTF8.decode(bytes));
   } catch (error) {
     throw new UnreadableValue(`It is not JSON: ${messageOf(error)}.`);
   }
-  if (!isObject(value)) throw new UnreadableValue("It is not a JSON object.");
+  if (!isNested(value)) throw new UnreadableValue("It is not a JSON object.");
   return value;
 }

@@ -1,3 +1,5 @@
+import type { MessageBatch } from "./messages.js";
+
 /*
  * Confluent's wire format (confluentinc/schema-registry, SchemaId and DualSchemaIdDeserializer). A value names its
  * schema in a header or, failing that, in a prefix. Either is byte 0 and a big-endian id, or byte 1 and a 16-byte GUID.
@@ -19,11 +21,17 @@ export function hasPrefix(value: Buffer): boolean {
   return value[0] === 0 && value.length >= PREFIX_BYTES;
 }
 
-/** Undefined if the message names no schema. */
-export function schemaIdOf(value: Buffer, header: Buffer | undefined): SchemaId | undefined {
+/** Undefined if the message names no schema. `header` is its SCHEMA_HEADER. */
+export function schemaIdOf(
+  { bytes, valueAt, valueLength }: MessageBatch,
+  index: number,
+  header?: Buffer,
+): SchemaId | undefined {
   if (header?.[0] === 1 && header.length === 17) return uuidText(header.subarray(1));
-  const carrier = header ?? value;
-  return hasPrefix(carrier) ? carrier.readInt32BE(1) : undefined;
+  if (header) return hasPrefix(header) ? header.readInt32BE(1) : undefined;
+  return valueLength[index] >= PREFIX_BYTES && bytes[valueAt[index]] === 0
+    ? bytes.readInt32BE(valueAt[index] + 1)
+    : undefined;
 }
 
 export function uuidText(bytes: Buffer): string {

@@ -117,7 +117,10 @@ const stored = findings.extend({
 export function decodeVerdict(bytes: Buffer): Verdict {
   let parsed: unknown;
   try {
-    parsed = bytes[0] === 0x7b ? JSON.parse(bytes.toString()) : readAvro(bytes, hasPrefix(bytes) ? PREFIX_BYTES : 0);
+    parsed =
+      bytes[0] === 0x7b
+        ? JSON.parse(bytes.toString())
+        : readAvro(bytes, hasPrefix(bytes) ? PREFIX_BYTES : 0, bytes.length);
   } catch (error) {
     throw new UnreadableValue(`Not a verdict: ${messageOf(error)}`);
   }

@@ -8,19 +8,21 @@ export const MOST_ITEMS = 1_000_000;
 export class Cursor {
   private bytes: Buffer = Buffer.alloc(0);
   private position = 0;
+  private end = 0;
   private depth = 0;
   private itemsLeft = 0;
 
-  start(bytes: Buffer, position: number): void {
+  start(bytes: Buffer, start: number, end: number): void {
     this.bytes = bytes;
-    this.position = position;
+    this.position = start;
+    this.end = end;
     this.depth = 0;
     // Nulls and empty records take no bytes, so the length alone does not bound their number.
-    this.itemsLeft = Math.min(MOST_ITEMS, 1024 + 16 * bytes.length);
+    this.itemsLeft = Math.min(MOST_ITEMS, 1024 + 16 * (end - start));
   }
 
   get bytesLeft(): number {
-    return this.bytes.length - this.position;
+    return this.end - this.position;
   }
 
   /** Opens a record, an array or a map. */
@@ -114,7 +116,7 @@ export class Cursor {
   private advance(size: number): number {
     const start = this.position;
     if (size < 0) throw new UnreadableValue(`It declares a length of ${size}.`);
-    if (start + size > this.bytes.length) throw new UnreadableValue("It ends before its schema does.");
+    if (start + size > this.end) throw new UnreadableValue("It ends before its schema does.");
     this.position = start + size;
     return start;
   }
@@ -122,9 +124,6 @@ export class Cursor {
   private spend(items: number): void {
     this.itemsLeft -= items;
     if (this.itemsLeft >= 0) return;
-    throw new UnreadableValue(
-      `It declares too many items: the limit is ${MOST_ITEMS}, and 16 for each of its ${this.bytes.length} bytes.`,
-      "over-limit",
-    );
+    throw new UnreadableValue(`It declares more items than its size allows, or than ${MOST_ITEMS}.`, "over-limit");
   }
 }

@@ -1,13 +1,14 @@
 import type { Type } from "avsc";
 import { messageOf } from "../../../core/errors.js";
+import { LIMITS } from "../../../core/limits.js";
 import { mismatchHint, PREFIX_BYTES, SCHEMA_HEADER, type SchemaId, schemaIdOf } from "../framing.js";
-import { type MessageBatch, UnreadableValue } from "../messages.js";
+import { type MessageBatch, UnreadableValue, valueIn } from "../messages.js";
 import type { SchemaRegistry } from "../registry.js";
 import { createReader, type ValueReader } from "./reader.js";
 import { parseSchema } from "./schema.js";
 
 /** Reads the value of one of a batch's messages. Throws only `UnreadableValue`. */
-export type ReadMessage = (value: Buffer, index: number) => object;
+export type ReadMessage = (index: number) => object;
 
 export interface AvroDecoder {
   /** Fetches the schemas that the batch needs, waiting out any outage. */
@@ -16,15 +17,27 @@ export interface AvroDecoder {
 
 export function bareDecoder(type: Type): AvroDecoder {
   const read = createReader(type);
-  const readMessage: ReadMessage = (value) => {
-    try {
-      return read(value, 0);
-    } catch (error) {
-      if (error instanceof UnreadableValue) error.message += mismatchHint(value, "bare");
-      throw error;
-    }
+  return {
+    open: async (batch) => (index) => {
+      try {
+        return readIn(batch, index, 0, read);
+      } catch (error) {
+        if (error instanceof UnreadableValue) error.message += mismatchHint(valueIn(batch, index), "bare");
+        throw error;
+      }
+    },
   };
-  return { open: async () => readMessage };
+}
+
+function readIn(
+  { bytes, valueAt, valueLength }: MessageBatch,
+  index: number,
+  skipped: number,
+  read: ValueReader,
+): object {
+  if (valueLength[index] > LIMITS.recordBytes)
+    throw new UnreadableValue(`It is over ${LIMITS.recordBytes} bytes.`, "over-limit");
+  return read(bytes, valueAt[index] + skipped, valueAt[index] + valueLength[index]);
 }
 
 const MOST_CACHED_SCHEMAS = 1_000;
@@ -39,17 +52,20 @@ export class FramedDecoder implements AvroDecoder {
 
   async open(batch: MessageBatch): Promise<ReadMessage> {
     const readers = new Map<SchemaId, ValueReader>();
+    const readerOf = new Array<ValueReader | undefined>(batch.count);
+    const prefixes = new Uint8Array(batch.count);
     for (let index = 0; index < batch.count; index++) {
-      const value = batch.value(index);
-      const id = value ? schemaIdOf(value, batch.header(index, SCHEMA_HEADER)) : undefined;
-      if (id !== undefined && !readers.has(id)) readers.set(id, this.cache.get(id) ?? (await this.fetchReader(id)));
-    }
-    return (value, index) => {
       const header = batch.header(index, SCHEMA_HEADER);
-      const id = schemaIdOf(value, header);
-      const read = id === undefined ? undefined : readers.get(id);
-      if (!read) throw new UnreadableValue(`It names no registry schema.${mismatchHint(value, "registry")}`);
-      return read(value, header ? 0 : PREFIX_BYTES);
+      const id = batch.valueLength[index] < 0 ? undefined : schemaIdOf(batch, index, header);
+      if (id === undefined) continue;
+      if (!readers.has(id)) readers.set(id, this.cache.get(id) ?? (await this.fetchReader(id)));
+      readerOf[index] = readers.get(id);
+      prefixes[index] = header ? 0 : PREFIX_BYTES;
+    }
+    return (index) => {
+      const read = readerOf[index];
+      if (read) return readIn(batch, index, prefixes[index], read);
+      throw new UnreadableValue(`It names no registry schema.${mismatchHint(valueIn(batch, index), "registry")}`);
     };
   }
 

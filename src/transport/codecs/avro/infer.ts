@@ -1,10 +1,12 @@
-import { isObject } from "./writer.js";
+import { isNested } from "../../../data/fields.js";
 
 /** What the values at one place of the rows have been. */
 class Shape {
   readonly scalars = new Set<"null" | "boolean" | "long" | "double" | "string">();
   items?: Shape;
   fields?: Map<string, Shape>;
+  /** Whether it has held a whole number that a double would round. */
+  needsLong = false;
   values = 0;
   objects = 0;
 
@@ -13,11 +15,13 @@ class Shape {
     if (Array.isArray(value)) {
       this.items ??= new Shape();
       for (const item of value) this.items.add(item);
-    } else if (isObject(value)) this.addFields(value);
+    } else if (isNested(value)) this.addFields(value);
     else if (value === null || value === undefined) this.scalars.add("null");
     else if (typeof value === "number") this.scalars.add(Number.isSafeInteger(value) ? "long" : "double");
-    else if (typeof value === "bigint") this.scalars.add("long");
-    else this.scalars.add(typeof value === "boolean" ? "boolean" : "string");
+    else if (typeof value === "bigint" && BigInt.asIntN(64, value) === value) {
+      this.scalars.add("long");
+      this.needsLong = true;
+    } else this.scalars.add(typeof value === "boolean" ? "boolean" : "string");
   }
 
   private addFields(object: Record<string, unknown>): void {
@@ -56,7 +60,7 @@ function recordSchema(shape: Shape, name: string, typeNames: Set<string>): objec
 
 function typeSchema(shape: Shape, name: string, typeNames: Set<string>): unknown {
   const branches: unknown[] = (["null", "boolean", "long", "double", "string"] as const).filter(
-    (scalar) => shape.scalars.has(scalar) && !(scalar === "long" && shape.scalars.has("double")),
+    (scalar) => shape.scalars.has(scalar) && !(scalar === "long" && shape.scalars.has("double") && !shape.needsLong),
   );
   if (shape.items) branches.push({ type: "array", items: typeSchema(shape.items, name, typeNames) });
   if (shape.fields) branches.push(recordSchema(shape, name, typeNames));

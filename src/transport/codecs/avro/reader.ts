@@ -1,17 +1,18 @@
 import type { Type, types } from "avsc";
+import { isNested } from "../../../data/fields.js";
 import { UnreadableValue } from "../messages.js";
 import { Cursor } from "./cursor.js";
 import { bytesConversion, wholeNumberConversion } from "./logical-types.js";
 import { branchesOf, declarationOf, fieldsOf } from "./schema.js";
 
-/** Reads the value that starts at `position` and ends with the buffer. Throws only `UnreadableValue`. */
-export type ValueReader = (bytes: Buffer, position: number) => object;
+/** Reads the value that fills `start` to `end`. Throws only `UnreadableValue`. */
+export type ValueReader = (bytes: Buffer, start: number, end: number) => object;
 
 type Read = (cursor: Cursor) => unknown;
 
 /**
- * Compiles a reader of values written with `written`. It gives what a JSON record would hold: unions unwrapped, and
- * dates, decimals, bytes and longs past 2^53 as exact text. avsc's own decoder is not used on users' records, because
+ * Compiles a reader of values written with `written`. It gives what a JSON record would hold: unions unwrapped, a
+ * long past 2^53 as a bigint, and dates, decimals and bytes as text. avsc's own decoder is not used on users' records, because
  * it trusts array lengths and nesting: four bytes can cost it seconds and a gigabyte.
  *
  * With `wanted`, fields take that schema's names (through its aliases) and defaults, and its enums' default symbols.
@@ -20,14 +21,13 @@ type Read = (cursor: Cursor) => unknown;
 export function createReader(written: Type, wanted?: Type): ValueReader {
   const read = new ReaderCompiler().compile(written, wanted);
   const cursor = new Cursor();
-  return (bytes, position) => {
-    cursor.start(bytes, position);
+  return (bytes, start, end) => {
+    cursor.start(bytes, start, end);
     const value = read(cursor);
     if (cursor.bytesLeft > 0) {
       throw new UnreadableValue(`${cursor.bytesLeft} bytes follow the record: it is padded, or has another schema.`);
     }
-    if (typeof value !== "object" || value === null || Array.isArray(value))
-      throw new UnreadableValue("It is not a record.");
+    if (!isNested(value)) throw new UnreadableValue("It is not a record.");
     return value;
   };
 }
@@ -119,9 +119,10 @@ function objectReader(fields: [string, Read][]): Read {
 
 function wholeNumberReader(type: Type, read: (cursor: Cursor) => number | bigint): Read {
   const conversion = wholeNumberConversion(type);
+  if (!conversion) return read;
   return (cursor) => {
     const value = read(cursor);
-    return conversion?.toText(BigInt(value)) ?? (typeof value === "bigint" ? String(value) : value);
+    return conversion.toText(BigInt(value)) ?? value;
   };
 }
 

@@ -1,5 +1,8 @@
 import type { Type, types } from "avsc";
 import { InputError } from "../../../core/errors.js";
+import { cellText } from "../../../data/cells/text.js";
+import { isNested } from "../../../data/fields.js";
+import { stringifyJson } from "../../../data/json.js";
 import { bytesConversion, wholeNumberConversion } from "./logical-types.js";
 import { branchesOf, fieldsOf } from "./schema.js";
 
@@ -16,10 +19,6 @@ export function createWriter(type: Type): (row: object) => Buffer {
   };
 }
 
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 function cellOf(row: Record<string, unknown>, field: { column: string; default?: unknown }): unknown {
   return (Object.hasOwn(row, field.column) ? row[field.column] : field.default) ?? null;
 }
@@ -29,21 +28,17 @@ function explainMisfit(type: Type, row: object): string {
   for (const field of fieldsOf(type)) {
     const cell = cellOf(row as Record<string, unknown>, field);
     if (fits.compile(field.type)(cell) !== undefined) continue;
-    return `${JSON.stringify(field.column)} is ${JSON.stringify(cell).slice(0, 80)}, and its type is ${field.type}`;
+    return `${JSON.stringify(field.column)} is ${stringifyJson(cell).slice(0, 80)}, and its type is ${field.type}`;
   }
   return `its type is ${type}`;
 }
 
-/** The JavaScript type that a branch holds without conversion. */
-const NATIVE: Record<string, string> = {
-  boolean: "boolean",
-  int: "number",
-  "abstract:long": "number",
-  float: "number",
-  double: "number",
-  string: "string",
-  enum: "string",
-};
+/** Whether a type, by name, holds the value with no conversion. */
+function isNative(typeName: string, value: unknown): boolean {
+  if (typeof value === "bigint") return typeName === "abstract:long";
+  if (typeof value === "number") return /^(int|abstract:long|float|double)$/.test(typeName);
+  return typeof value === "boolean" ? typeName === "boolean" : typeName === "string" || typeName === "enum";
+}
 
 class FitCompiler {
   private readonly records = new Map<Type, Fit>();
@@ -60,7 +55,7 @@ class FitCompiler {
         return numberOf;
       case "string":
       case "enum":
-        return (value) => (typeof value === "object" ? undefined : ifValid(String(value)));
+        return (value) => (isScalar(value) ? ifValid(cellText(value)) : undefined);
       case "int":
         return (value) => ifValid(numberOf(wholeNumberOf(type, value)?.toString()));
       case "abstract:long":
@@ -68,7 +63,7 @@ class FitCompiler {
       case "bytes":
       case "fixed": {
         const conversion = bytesConversion(type);
-        return (value) => (typeof value === "object" ? undefined : ifValid(conversion.fromText(String(value))));
+        return (value) => (isScalar(value) ? ifValid(conversion.fromText(cellText(value))) : undefined);
       }
       case "array": {
         const adapt = this.compile((type as types.ArrayType).itemsType);
@@ -76,7 +71,7 @@ class FitCompiler {
       }
       case "map": {
         const adapt = this.compile((type as types.MapType).valuesType as Type);
-        return (value) => (isObject(value) ? objectOf(Object.keys(value), Object.values(value).map(adapt)) : undefined);
+        return (value) => (isNested(value) ? objectOf(Object.keys(value), Object.values(value).map(adapt)) : undefined);
       }
       case "union:wrapped":
         return this.unionFit(type);
@@ -89,13 +84,13 @@ class FitCompiler {
   private unionFit(type: Type): Fit {
     const branches = branchesOf(type).map((branch) => ({
       name: branch.branchName as string,
-      native: NATIVE[branch.typeName],
+      typeName: branch.typeName,
       adapt: this.compile(branch),
     }));
     return (value) => {
       for (const isNativeRound of [true, false]) {
-        for (const { name, native, adapt } of branches) {
-          const fitted = (native === typeof value) === isNativeRound ? adapt(value) : undefined;
+        for (const { name, typeName, adapt } of branches) {
+          const fitted = isNative(typeName, value) === isNativeRound ? adapt(value) : undefined;
           if (fitted !== undefined) return fitted === null ? null : { [name]: fitted };
         }
       }
@@ -107,7 +102,7 @@ class FitCompiler {
     const fields = fieldsOf(type);
     const names = fields.map(({ name }) => name);
     const adapt: Fit = (value) =>
-      isObject(value)
+      isNested(value)
         ? objectOf(
             names,
             fields.map((field, at) => fits[at](cellOf(value, field))),
@@ -119,6 +114,10 @@ class FitCompiler {
   }
 }
 
+function isScalar(value: unknown): boolean {
+  return value !== null && value !== undefined && !Array.isArray(value) && !isNested(value);
+}
+
 function allFitted(values: unknown[]): unknown[] | undefined {
   return values.includes(undefined) ? undefined : values;
 }
@@ -128,12 +127,12 @@ function objectOf(names: string[], values: unknown[]): object | undefined {
 }
 
 function numberOf(value: unknown): number | undefined {
-  if (typeof value === "number") return value;
+  if (typeof value === "number" || typeof value === "bigint") return Number(value);
   return typeof value === "string" && /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(value) ? Number(value) : undefined;
 }
 
 function wholeNumberOf(type: Type, value: unknown): bigint | undefined {
   if (typeof value === "number") return Number.isInteger(value) ? BigInt(value) : undefined;
-  if (typeof value !== "string" && typeof value !== "bigint") return undefined;
-  return /^-?\d+$/.test(String(value)) ? BigInt(value) : wholeNumberConversion(type)?.fromText(String(value));
+  const text = isScalar(value) ? cellText(value) : "";
+  return /^-?\d+$/.test(text) ? BigInt(text) : wholeNumberConversion(type)?.fromText(text);
 }
