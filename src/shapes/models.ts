@@ -1,5 +1,7 @@
+import type { RuleListModel } from "./rule-list.js";
+
 /** Every learner's result is one of these shapes. They are plain data: they cross threads and are saved as they are. */
-export type Model = TreesModel | LayersModel | KernelModel | NeighboursModel | CellsModel | TablesModel;
+export type Model = TreesModel | LayersModel | KernelModel | NeighboursModel | CellsModel | TablesModel | RuleListModel;
 
 /**
  * Turns a feature row into the finite numbers that a model reads. Output j reads feature `source[j]`.
@@ -82,16 +84,13 @@ export interface KernelModel {
   link: Link;
 }
 
-/** The classes of the nearest stored rows, by Euclidean distance. */
+/** The class of the nearest stored row, by Euclidean distance. All equally near rows vote. */
 export interface NeighboursModel {
   shape: "neighbours";
   input: InputMap;
   /** Row-major, as wide as the mapped input. */
   points: Float32Array;
   labels: Int32Array;
-  k: number;
-  /** `equal`: the k nearest vote, the earlier row winning a tie. `ties`: k is 1, and all equally near rows vote. */
-  voting: "equal" | "ties";
 }
 
 /**

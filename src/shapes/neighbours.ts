@@ -1,52 +1,170 @@
+import { argmax, range } from "../core/arrays.js";
 import { Panel } from "../kernels/panel.js";
-import { TILE } from "../kernels/wasm.js";
-import { compileInput } from "./input-map.js";
+import { TILE, tilesFor, type Workspace, withScratch } from "../kernels/wasm.js";
+import { compileInput, mappedWidth } from "./input-map.js";
 import { compileLink } from "./layer.js";
 import type { NeighboursModel } from "./models.js";
 import type { Program } from "./program.js";
 
-/** R's `class::knn` counts distances this close to the least as ties. */
-const TIE_TOLERANCE = 1e-4;
+/** Points in a block of `assembly/paper/nearest.ts`. */
+const BLOCK = 4 * TILE;
+const NO_GROUP = -1;
 
 export function compileNeighbours(program: Program, model: NeighboursModel): Panel {
   const { workspace, kernels } = program;
   const input = compileInput(program, model.input);
-  const count = model.labels.length;
-  const points = Panel.of(workspace, model.points, count, input.width);
-  const queries = workspace.floats(program.capacity * input.width).byteOffset;
-  const distances = workspace.floats(points.tiles * TILE);
-  const found = workspace.ints(distances.length);
+  const search = new NearestSearch(workspace, model);
+  const queries = workspace.floats(program.capacity * input.width);
   const votes = program.panel(program.classCount);
-
-  function nearest(query: number): Int32Array {
-    kernels.squaredDistances(distances.byteOffset, query, points.address, input.width, points.tiles);
-    distances.fill(Number.POSITIVE_INFINITY, count);
-    const limit =
-      model.voting === "ties"
-        ? kernels.least(distances.byteOffset, distances.length) * (1 + TIE_TOLERANCE)
-        : boundOnNearest(model.k);
-    const length = kernels.listAtMost(found.byteOffset, distances.byteOffset, distances.length, limit);
-    const listed = found.subarray(0, Math.min(length, count));
-    if (model.voting === "ties") return listed;
-    return listed.sort((a, b) => distances[a] - distances[b] || a - b).subarray(0, model.k);
-  }
-
-  /** The greatest of k parts' least distances is no less than the k-th least of all. */
-  function boundOnNearest(k: number): number {
-    const part = Math.floor(count / TILE / k) * TILE;
-    if (part === 0) return Number.POSITIVE_INFINITY;
-    let bound = 0;
-    for (let at = 0; at < k; at++) bound = Math.max(bound, kernels.least(distances.byteOffset + at * part * 4, part));
-    return bound;
-  }
-
   program.add(({ rows }) => {
-    kernels.unpackRows(queries, input.address, rows, input.width);
+    kernels.unpackRows(queries.byteOffset, input.address, rows, input.width);
     votes.values.fill(0);
+    search.use();
     for (let row = 0; row < rows; row++) {
-      for (const point of nearest(queries + row * input.width * 4))
-        votes.values[votes.indexOf(row, model.labels[point])]++;
+      search.vote(queries, row, NO_GROUP, votes.address + votes.indexOf(row, 0) * 4, TILE * 4);
     }
   });
   return compileLink(program, "share", votes);
+}
+
+/** Rows × classes: the votes on each stored point from the nearest points of other groups. */
+export function votesOutsideGroups(model: NeighboursModel, groups: Int32Array, classCount: number): Float32Array {
+  return withScratch((workspace) => {
+    const search = new NearestSearch(workspace, model, groups);
+    const votes = workspace.floats(groups.length * classCount);
+    search.use();
+    for (const row of search.order)
+      search.vote(model.points, row, groups[row], votes.byteOffset + row * classCount * 4, 4);
+    return votes.slice();
+  });
+}
+
+class NearestSearch {
+  /** The model's points as they are laid out: neighbours in space are mostly neighbours here. */
+  readonly order: Int32Array;
+  private readonly width: number;
+  private readonly query: Float32Array;
+  private readonly layout: number[];
+
+  constructor(
+    private readonly workspace: Workspace,
+    { points, labels, input }: NeighboursModel,
+    groups?: Int32Array,
+  ) {
+    const width = mappedWidth(input);
+    const stride = Math.ceil(width / 4) * 4;
+    const blocks = Math.ceil(labels.length / BLOCK);
+    this.width = width;
+    this.order = range(labels.length);
+    orderInSpace(this.order, points, width, new Float32Array(labels.length));
+    this.query = workspace.floats(stride);
+    const rows = workspace.floats(labels.length * stride);
+    const tags = workspace.ints(labels.length * 2);
+    for (const [place, point] of this.order.entries()) {
+      rows.set(points.subarray(point * width, (point + 1) * width), place * stride);
+      tags[2 * place] = labels[point];
+      tags[2 * place + 1] = groups?.[point] ?? 0;
+    }
+    const origin = workspace.copy(commonValues(points, labels.length, width));
+    // Below 1 by more than the rounding of a sum of `width` products, so that the bounds stay bounds.
+    const safety = 1 - (width + 8) * 2 ** -22;
+    const shifted = this.shiftedPanel(points, origin, blocks, safety).address;
+    const corners = this.boxes(points, blocks).address;
+    const scratch = workspace.ints(2 * width + blocks + TILE + 2 * labels.length).byteOffset;
+    this.layout = [
+      width,
+      stride * 4,
+      rows.byteOffset,
+      shifted,
+      tags.byteOffset,
+      corners,
+      blocks,
+      origin.byteOffset,
+      safety,
+      scratch,
+    ];
+  }
+
+  /** Call before `vote`, and again after any other search has run. */
+  use(): void {
+    this.workspace.kernels.useNeighbours(...this.layout);
+  }
+
+  vote(queries: Float32Array, row: number, group: number, votes: number, step: number): void {
+    const { query, width } = this;
+    for (let column = 0; column < width; column++) query[column] = queries[row * width + column];
+    this.workspace.kernels.voteNearest(votes, step, query.byteOffset, group);
+  }
+
+  private shiftedPanel(points: Float32Array, origin: Float32Array, blocks: number, safety: number): Panel {
+    const { width, order } = this;
+    const panel = new Panel(this.workspace, width + 1, (blocks * BLOCK) / TILE);
+    for (let place = 0; place < blocks * BLOCK; place++) {
+      let norm = place < order.length ? 0 : Number.NaN;
+      let to = panel.indexOf(place, 0);
+      for (let column = 0; column < width && place < order.length; column++, to += TILE) {
+        panel.values[to] = points[order[place] * width + column] - origin[column];
+        norm += panel.values[to] ** 2;
+      }
+      panel.values[panel.indexOf(place, width)] = norm * safety;
+    }
+    return panel;
+  }
+
+  private boxes(points: Float32Array, blocks: number): Panel {
+    const { width, order } = this;
+    const panel = new Panel(this.workspace, 2 * width, tilesFor(blocks));
+    const corners = panel.values;
+    for (let place = 0; place < order.length; place++) {
+      const isFirst = place % BLOCK === 0;
+      let low = panel.indexOf(Math.floor(place / BLOCK), 0);
+      for (let at = order[place] * width, end = at + width; at < end; at++, low += 2 * TILE) {
+        if (isFirst || points[at] < corners[low]) corners[low] = points[at];
+        if (isFirst || points[at] > corners[low + TILE]) corners[low + TILE] = points[at];
+      }
+    }
+    return panel;
+  }
+}
+
+/** Sorts as a k-d tree would: on the column of most spread, with a power of two of blocks in the first part. */
+function orderInSpace(order: Int32Array, points: Float32Array, width: number, keys: Float32Array): void {
+  if (order.length <= BLOCK || width === 0) return;
+  const column = mostSpread(order, points, width);
+  for (const point of order) keys[point] = points[point * width + column];
+  order.sort((one, other) => keys[one] - keys[other]);
+  const first = BLOCK << (31 - Math.clz32(Math.ceil(order.length / BLOCK) - 1));
+  orderInSpace(order.subarray(0, first), points, width, keys);
+  orderInSpace(order.subarray(first), points, width, keys);
+}
+
+/** By the differences within a sample of pairs, which a few outliers sway less than they would a variance. */
+function mostSpread(order: Int32Array, points: Float32Array, width: number): number {
+  const spreads = new Float32Array(width);
+  const half = order.length >> 1;
+  for (let at = 0; at < half; at += Math.ceil(half / BLOCK)) {
+    const one = order[at] * width;
+    const other = order[half + ((at * 7) % half)] * width;
+    for (let column = 0; column < width; column++)
+      spreads[column] += Math.abs(points[one + column] - points[other + column]);
+  }
+  return argmax(spreads);
+}
+
+/**
+ * For each column, the value of most of its points (Boyer and Moore's vote) or, if none is common, the mean. Distances do not
+ * change when it is subtracted, and sparse columns get back the zeros that standardising took, which a search can skip.
+ */
+function commonValues(points: Float32Array, count: number, width: number): Float32Array {
+  const common = new Float32Array(width);
+  const leads = new Int32Array(width);
+  const means = new Float64Array(width);
+  for (let at = 0; at < points.length; ) {
+    for (let column = 0; column < width; column++, at++) {
+      if (leads[column] === 0) common[column] = points[at];
+      leads[column] += 2 * +(points[at] === common[column]) - 1;
+      means[column] += points[at] / count;
+    }
+  }
+  return common.map((value, column) => (leads[column] > count / 50 ? value : means[column]));
 }

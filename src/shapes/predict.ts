@@ -8,6 +8,7 @@ import { compileLayer, compileLink } from "./layer.js";
 import type { LayersModel, Model } from "./models.js";
 import { compileNeighbours } from "./neighbours.js";
 import { Program } from "./program.js";
+import { compileRuleList } from "./rule-list.js";
 import { compileTables } from "./tables.js";
 import { compileTrees } from "./trees.js";
 
@@ -26,6 +27,8 @@ export function compileModel(program: Program, model: Model): Panel {
       return compileCells(program, model);
     case "tables":
       return compileTables(program, model);
+    case "rules":
+      return compileRuleList(program, model);
   }
 }
 

@@ -1,4 +1,7 @@
 import type { Features } from "../data/batch.js";
+import type { Panel } from "../kernels/panel.js";
+import { TILE } from "../kernels/wasm.js";
+import type { Program } from "./program.js";
 
 /** An ordered list of rules: the first whose tests all hold gives the probabilities. The last rule has no tests. */
 export interface RuleListModel {
@@ -52,26 +55,32 @@ export function buildRuleList(rules: ListedRule[], otherwise: ArrayLike<number>)
   };
 }
 
-/** Rows × classes. Takes 32 rows at a time, a bit each, so a rule costs one AND for each of its tests. */
-export function predictRuleList(model: RuleListModel, features: Features, classCount: number): Float32Array {
-  const { conditions, ends, probabilities } = model;
-  const result = new Float32Array(features.rows * classCount);
+/** Takes 32 rows at a time, a bit each, so a rule costs one AND for each of its tests. */
+export function compileRuleList(program: Program, model: RuleListModel): Panel {
+  const out = program.panel(program.classCount);
   const passing = new Int32Array(model.feature.length);
-  for (let first = 0; first < features.rows; first += 32) {
-    const count = Math.min(32, features.rows - first);
-    runTests(model, features, first, count, passing);
-    let undecided = (-1 >>> (32 - count)) | 0;
-    for (let rule = 0, at = 0; undecided !== 0; rule++) {
-      let covered = undecided;
-      for (const end = ends[rule]; at < end; at++) covered &= passing[conditions[at]];
-      undecided ^= covered;
-      for (; covered !== 0; covered &= covered - 1) {
-        const to = (first + 31 - Math.clz32(covered & -covered)) * classCount;
-        for (let label = 0; label < classCount; label++) result[to + label] = probabilities[rule * classCount + label];
-      }
+  program.add(({ features, first, rows }) => {
+    for (let start = 0; start < rows; start += 32) {
+      const count = Math.min(32, rows - start);
+      runTests(model, features, first + start, count, passing);
+      applyRules(model, passing, out, start, count);
+    }
+  });
+  return out;
+}
+
+function applyRules(model: RuleListModel, passing: Int32Array, out: Panel, start: number, count: number): void {
+  const { conditions, ends, probabilities } = model;
+  const { values, width } = out;
+  for (let rule = 0, at = 0, undecided = (-1 >>> (32 - count)) | 0; undecided !== 0; rule++) {
+    let covered = undecided;
+    for (const end = ends[rule]; at < end; at++) covered &= passing[conditions[at]];
+    undecided ^= covered;
+    for (; covered !== 0; covered &= covered - 1) {
+      const to = out.indexOf(start + 31 - Math.clz32(covered & -covered), 0);
+      for (let label = 0; label < width; label++) values[to + label * TILE] = probabilities[rule * width + label];
     }
   }
-  return result;
 }
 
 function runTests(model: RuleListModel, features: Features, first: number, count: number, passing: Int32Array): void {

@@ -1,0 +1,4 @@
+export * from "./backpropagation";
+export * from "./forest";
+export * from "./nearest";
+export * from "./smo";

@@ -1,0 +1,24 @@
+import { tally } from "../../core/arrays.js";
+import { applyInputMap } from "../../shapes/input-map.js";
+import type { NeighboursModel } from "../../shapes/models.js";
+import { votesOutsideGroups } from "../../shapes/neighbours.js";
+import type { Learner } from "../learner.js";
+import { toShares } from "./class-shares.js";
+import { encodeInputs, ONE_HOT } from "./encoded-inputs.js";
+
+/**
+ * The nearest neighbour, as R's `class::knn` finds it: Euclidean distance, and all equally near rows vote. Cover and Hart,
+ * "Nearest neighbor pattern classification" (1967). Numbers are standardised and categories one-hot, which the package
+ * leaves to its caller. A drawn vote goes to the first class, not to a random one.
+ */
+export const knn: Learner = {
+  name: "knn",
+  holdsOut: true,
+  fit(data) {
+    const input = encodeInputs(data, ONE_HOT);
+    const points = applyInputMap(input, data);
+    const model: NeighboursModel = { shape: "neighbours", input, points, labels: data.y.slice() };
+    const votes = votesOutsideGroups(model, data.groups, data.classCount);
+    return { model, heldOut: toShares(votes, tally(data.y, data.classCount)) };
+  },
+};
