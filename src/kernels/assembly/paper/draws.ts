@@ -6,6 +6,7 @@ export function seedDraws(seed: u32): void {
 
 /** Uniform in 0 … limit − 1, from the high half of Knuth's MMIX linear congruential generator. */
 export function drawBelow(limit: usize): usize {
+  // biome-ignore lint/correctness/noPrecisionLoss: these are 64-bit integers
   state = state * 0x5851f42d4c957f2d + 0x14057b7ef767814f;
   return <usize>(((state >> 32) * <u64>limit) >> 32);
 }
