@@ -32,6 +32,15 @@ async function main(args: string[]): Promise<void> {
   await program.parseAsync(args, { from: "user" });
 }
 
+// A reader that has seen enough, as `head` does, is no failure. Commands that write much notice it and stop early.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code === "EPIPE") return;
+    if (stream === process.stdout && !process.exitCode) console.error(`labelsieve: ${error.message}`);
+    process.exitCode ||= 1;
+  });
+}
+
 try {
   await main(process.argv.slice(2));
 } catch (error) {

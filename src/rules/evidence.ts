@@ -20,7 +20,8 @@ export function emptyEvidence(rows: number): Evidence {
   };
 }
 
-const OUTCOME_OF_REASON = Uint8Array.from(REASONS, (_, reason) => {
+/** For each `Reason` code, its `Outcome` code. */
+export const OUTCOME_OF_REASON = Uint8Array.from(REASONS, (_, reason) => {
   if (reason >= Reason.undecodable) return Outcome.rejected;
   if (reason >= Reason["rare-class"]) return Outcome.unjudged;
   return reason === Reason.none ? Outcome.passed : Outcome.flagged;

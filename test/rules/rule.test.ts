@@ -51,7 +51,7 @@ describe("parseRule", () => {
           named.map((parts) => parts.join("")),
         ),
         (typed) => {
-          let rule;
+          let rule: unknown;
           try {
             rule = parseRule(typed);
           } catch (error) {
