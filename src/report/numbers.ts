@@ -29,7 +29,15 @@ export function listed(items: readonly string[], limit = 10): string {
   return items.length > limit ? `${shown} and ${whole(items.length - limit)} more` : shown;
 }
 
+/** Cut to `limit` characters, with an ellipsis if any were lost. */
+export function shortened(text: string, limit: number): string {
+  return text.length > limit ? `${text.slice(0, limit - 1).replace(/\p{Surrogate}$/u, "")}…` : text;
+}
+
 /** Whether a formatted cell is a figure, and so belongs at the right of its column. */
 export function isFigure(cell: string): boolean {
   return /^[-+<]?[\d.,/]*%?$/.test(cell);
 }
+
+/** A table's heading and rows, ready for the terminal or a page. */
+export type Grid = [head: string[], rows: string[][]];

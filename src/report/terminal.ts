@@ -1,5 +1,5 @@
 import Table from "cli-table3";
-import { isFigure } from "./numbers.js";
+import { isFigure, shortened } from "./numbers.js";
 
 const LONGEST_CELL = 60;
 
@@ -8,8 +8,10 @@ const UNSAFE = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 
 /** Users' text on one line, with each unsafe character spelt out as `\u001b` is, cut to `limit` characters. */
 export function safeText(text: string, limit = Number.POSITIVE_INFINITY): string {
-  const shown = text.length > limit ? `${text.slice(0, limit - 1)}…` : text;
-  return shown.replace(UNSAFE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return shortened(text, limit).replace(
+    UNSAFE,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 }
 
 const LINES =

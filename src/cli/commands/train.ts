@@ -1,0 +1,35 @@
+import type { Command } from "commander";
+import { savePool } from "../../pool/file.js";
+import { trainPool } from "../../pool/train.js";
+import { profileNotices } from "../../report/notices.js";
+import { summarisePool } from "../../report/pool-summary.js";
+import { formatTraining } from "../../report/pool-text.js";
+import { notice, printJson, safeText } from "../../report/terminal.js";
+import { checkOutputs } from "../output-files.js";
+import { withProgress } from "../progress.js";
+import { addTrainOptions, prepareTraining, type TrainFlags } from "../train-options.js";
+
+const EXAMPLES = `
+Examples:
+  labelsieve train history.csv --label colour --out model.pool
+  labelsieve train history.csv --label colour --members paper --out paper.pool --json`;
+
+export function define(command: Command): void {
+  command
+    .argument("<file>", 'a labelled table, or "-" for standard input; some of its labels may be wrong')
+    .requiredOption("--out <pool>", "the pool file to write");
+  addTrainOptions(command).option("--json", "print the summary as JSON").addHelpText("after", EXAMPLES).action(train);
+}
+
+async function train(path: string, flags: TrainFlags & { out: string; json?: boolean }): Promise<void> {
+  await checkOutputs([flags.out], [path]);
+  const { training, options } = await prepareTraining(path, flags);
+  for (const text of training.notices) notice(text);
+  const pool = await withProgress("Training", (onProgress) => trainPool(training, { ...options, onProgress }));
+  await savePool(pool, flags.out);
+  const notices = profileNotices(pool);
+  for (const text of notices) notice(text);
+  const summary = summarisePool(pool);
+  if (flags.json) printJson({ ...summary, notices: [...training.notices, ...notices] });
+  else console.log(`${formatTraining(summary)}\nSaved to ${safeText(flags.out)}.`);
+}

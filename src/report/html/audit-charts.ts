@@ -1,0 +1,156 @@
+import * as Plot from "@observablehq/plot";
+import type { Audit } from "../../audit/audit.js";
+import { type AuditSummary, errorRate, type Part, partsBy } from "../../audit/summary.js";
+import { Outcome } from "../../core/outcomes.js";
+import { percent, whole } from "../numbers.js";
+import { axisName, chart, marginFor } from "./chart.js";
+import type { Content } from "./markup.js";
+import { FLAGGED, PASSED } from "./style.js";
+
+const BARS = 12;
+const HEAT_MAP_CLASSES = 12;
+const SCORE_BINS = 40;
+const FILE_SLICES = 40;
+
+/** The estimated error rates of the first few classes or annotators. */
+export function errorRateChart(title: string, which: string, all: (Part & { name: string })[]): Content {
+  const judged = all.filter((part) => part.unjudged < part.rows);
+  const parts = judged.slice(0, BARS);
+  if (parts.length === 0) return undefined;
+  const names = parts.map(({ name }) => name);
+  const position = { x: errorRate, y: "name" };
+  return chart(title, `Estimated share of wrong labels${judged.length > BARS ? `: the ${BARS} ${which}` : ""}`, {
+    marginTop: 6,
+    marginLeft: marginFor(names),
+    marginRight: 42,
+    x: { domain: [0, Math.max(0.01, ...parts.map(errorRate))], label: null, grid: true, ticks: 4, tickFormat: "%" },
+    y: { domain: names, label: null, tickSize: 0, tickFormat: axisName, padding: parts.length < 4 ? 0.5 : 0.2 },
+    marks: [
+      Plot.barX(parts, { ...position, fill: FLAGGED, title: "name" }),
+      Plot.text(parts, { ...position, text: (part) => percent(errorRate(part)), textAnchor: "start", dx: 4 }),
+    ],
+  });
+}
+
+export function confusionChart({ confusions, classes }: AuditSummary): Content {
+  if (confusions.length === 0) return undefined;
+  const names = [...new Set(confusions.flatMap(({ given, suggested }) => [given, suggested]))]
+    .slice(0, HEAT_MAP_CLASSES)
+    .sort();
+  const cells = confusions.filter(({ given, suggested }) => names.includes(given) && names.includes(suggested));
+  const most = confusions[0].rows;
+  const margin = marginFor(names);
+  const isSlanted = names.length * margin > 330 - margin;
+  const axis = { domain: names, tickSize: 0, tickFormat: axisName };
+  const position = { x: "suggested", y: "given" };
+  const extent = cells.length < confusions.length ? `; ${names.length} of ${whole(classes.length)} classes` : "";
+  return chart("Confusions", `Flagged rows: labelled (down) and suggested (across)${extent}`, {
+    height: isSlanted ? 270 : 230,
+    marginTop: 6,
+    marginLeft: margin,
+    marginBottom: isSlanted ? margin * 0.75 : 24,
+    x: { ...axis, label: null, tickRotate: isSlanted ? -45 : 0 },
+    y: { ...axis, label: null },
+    color: { type: "sqrt", domain: [0, most], range: ["#fdf0e4", "#a84300"] },
+    marks: [
+      Plot.cell(
+        names.flatMap((x) => names.map((y) => [x, y])),
+        { fill: "currentColor", fillOpacity: 0.04 },
+      ),
+      Plot.cell(cells, {
+        ...position,
+        fill: "rows",
+        title: (cell) => `${cell.given} → ${cell.suggested}: ${cell.rows}`,
+      }),
+      Plot.text(cells, {
+        ...position,
+        text: ({ rows }) => rows.toLocaleString("en-US", { notation: "compact" }),
+        fill: { value: ({ rows }) => (rows > most * 0.4 ? "white" : "black"), scale: null },
+        fontSize: names.length > 6 ? 9 : 13,
+      }),
+    ],
+  });
+}
+
+/** Whether the errors bunch in one part of the file, as they do after a bad batch or a change of guidelines. */
+export function positionChart(audit: Audit): Content {
+  const { rows } = audit.verdicts;
+  const size = Math.max(50, Math.ceil(rows / FILE_SLICES));
+  const slices = Array.from(
+    partsBy((row) => Math.floor(row / size), audit),
+    ([slice, part]) => ({
+      from: slice * size,
+      to: Math.min(rows, (slice + 1) * size),
+      share: part.flagged / part.rows,
+    }),
+  );
+  return chart("Along the file", `Share flagged in each ${whole(size)} rows`, {
+    x: { label: "Row", ticks: 4, tickFormat: "~s" },
+    y: {
+      domain: [0, Math.max(0.01, ...slices.map(({ share }) => share))],
+      label: null,
+      grid: true,
+      ticks: 5,
+      tickFormat: "%",
+    },
+    marks: [Plot.rectY(slices, { x1: "from", x2: "to", y: "share", fill: FLAGGED, insetRight: 1 }), Plot.ruleY([0])],
+  });
+}
+
+export function scoreChart(audit: Audit): Content {
+  const { verdicts, rule } = audit;
+  const binOf = (row: number) => Math.min(SCORE_BINS - 1, Math.floor(verdicts.scores[row] * SCORE_BINS));
+  const bins = judgedBins(audit, binOf).map((bin) => ({
+    ...bin,
+    from: bin.at / SCORE_BINS,
+    to: (bin.at + 1) / SCORE_BINS,
+  }));
+  const judgedRow = verdicts.outcomes.findIndex((outcome) => outcome <= Outcome.flagged);
+  const cuts = rule.kind === "votes" ? [] : [verdicts.thresholds[judgedRow]].filter((cut) => cut <= 1);
+  return histogram("Scores", bins, { domain: [0, 1], label: "Chance that the label is wrong", ticks: 5 }, [
+    Plot.ruleX(cuts, { strokeDasharray: "4 3" }),
+    Plot.text(cuts, { x: (cut) => cut, text: (cut) => `cut ${cut.toFixed(2)}`, frameAnchor: "top", dy: -12 }),
+  ]);
+}
+
+export function voteChart(audit: Audit): Content {
+  const bins = judgedBins(audit, (row) => audit.verdicts.against[row]).map((bin) => ({
+    ...bin,
+    from: bin.at - 0.45,
+    to: bin.at + 0.45,
+  }));
+  const members = audit.profile.members.length;
+  const x = {
+    domain: [-0.5, members + 0.5],
+    label: "Members against the label",
+    ticks: Math.min(members, 10),
+    tickFormat: "d",
+  };
+  return histogram("Votes", bins, x, []);
+}
+
+function judgedBins(audit: Audit, binOf: (row: number) => number) {
+  return Array.from(partsBy(binOf, audit), ([at, { rows, unjudged, flagged }]) => ({
+    at,
+    flagged,
+    judged: rows - unjudged,
+  })).filter(({ judged }) => judged > 0);
+}
+
+function histogram(title: string, bins: { judged: number }[], x: Plot.ScaleOptions, marks: Plot.Markish[]): Content {
+  if (bins.length === 0) return undefined;
+  const most = Math.max(...bins.map(({ judged }) => judged));
+  const ticks = [0, ...Array.from(String(most), (_, power) => 10 ** power)];
+  const bar = { x1: "from", x2: "to", y1: 0, insetRight: 0.5 };
+  return chart(title, "Judged rows, on a logarithmic scale; the flagged ones in orange", {
+    x,
+    y: { type: "symlog", label: null, grid: true, ticks, tickFormat: (rows) => whole(rows) },
+    marginLeft: marginFor([whole(most)]),
+    marks: [
+      Plot.rect(bins, { ...bar, y2: "judged", fill: PASSED }),
+      Plot.rect(bins, { ...bar, y2: "flagged", fill: FLAGGED }),
+      Plot.ruleY([0]),
+      ...marks,
+    ],
+  });
+}

@@ -1,0 +1,35 @@
+import { type PlotOptions, plot } from "@observablehq/plot";
+import { parseHTML } from "linkedom";
+import { shortened } from "../numbers.js";
+import { html, Markup } from "./markup.js";
+
+const { document } = parseHTML("<html></html>");
+
+/** About one phone screen wide, so that lettering keeps its size in every layout. */
+const WIDTH = 350;
+
+/** A titled chart, drawn now as SVG: the page needs no plotting code, and its size does not follow the data's. */
+export function chart(title: string, note: string, options: PlotOptions): Markup {
+  const drawing = plot({
+    document,
+    width: WIDTH,
+    height: 230,
+    marginTop: 24,
+    marginBottom: 36,
+    style: "font-size: 11px; background: none; overflow: visible",
+    ariaLabel: title,
+    ...options,
+  });
+  drawing.setAttribute("role", "img");
+  return html`<figure><figcaption>${title}<small>${note}</small></figcaption>${new Markup(drawing.toString())}</figure>`;
+}
+
+/** A name cut to fit beside an axis. */
+export function axisName(name: string): string {
+  return shortened(name, 16);
+}
+
+/** The margin that the longest of these names needs. */
+export function marginFor(names: readonly string[]): number {
+  return 14 + 6.8 * Math.max(3, ...names.map((name) => axisName(name).length));
+}
