@@ -1,0 +1,38 @@
+import { InputError } from "../../core/errors.js";
+import { cellText, foldValue, isGap, quoted } from "../../data/cells/text.js";
+
+/** The columns of a review sheet, which are also the fields of an answer and of a reviewed record on Kafka. */
+export const REVIEW_COLUMNS = {
+  id: "sieve_id",
+  outcome: "sieve_outcome",
+  given: "sieve_given",
+  suggested: "sieve_suggested",
+  /** The share that a passed record was sampled at. */
+  share: "sieve_review_share",
+  /** The right label. */
+  answer: "sieve_answer",
+  /** Whether the given label is wrong: for a reviewer who cannot name the right one, or who names a new one. */
+  wrong: "sieve_wrong",
+} as const;
+
+/** What a person said of one record. It has at least one of `label` and `isWrong`. */
+export interface Answer {
+  label?: string;
+  isWrong?: boolean;
+  /** Where it was read: a file's row or a topic's offset. */
+  origin: string;
+}
+
+const YES = new Set(["yes", "y", "true", "1", "x", "wrong"]);
+const NO = new Set(["no", "n", "false", "0", "right"]);
+
+/** Undefined if both cells are empty. Throws an InputError if `wrong` is neither a yes nor a no. */
+export function readAnswer(label: unknown, wrong: unknown, origin: string): Answer | undefined {
+  const [labelText, wrongText] = [cellText(label).trim(), foldValue(cellText(wrong))];
+  const [hasLabel, hasWrong] = [!isGap(labelText), !isGap(wrongText)];
+  if (hasWrong && !YES.has(wrongText) && !NO.has(wrongText)) {
+    throw new InputError(`${origin}: ${REVIEW_COLUMNS.wrong} is ${quoted(cellText(wrong))}. Write yes or no.`);
+  }
+  if (!hasLabel && !hasWrong) return undefined;
+  return { label: hasLabel ? labelText : undefined, isWrong: hasWrong ? YES.has(wrongText) : undefined, origin };
+}
