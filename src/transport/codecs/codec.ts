@@ -2,10 +2,10 @@ import type { Connection } from "../../config/settings.js";
 import { InputError, messageOf } from "../../core/errors.js";
 import { Reason } from "../../core/outcomes.js";
 import type { Records } from "../../data/batch.js";
-import type { Encoder } from "../../data/encoder.js";
-import { isNested } from "../../data/fields.js";
+import type { Encoder, RecordsBuilder } from "../../data/encoder.js";
+import { type Fields, isNested } from "../../data/fields.js";
 import { parseJson, stringifyJson } from "../../data/json.js";
-import { type AvroDecoder, bareDecoder, FramedDecoder } from "./avro/decoder.js";
+import { type AvroBatch, type AvroDecoder, bareDecoder, FramedDecoder } from "./avro/decoder.js";
 import { inferSchema } from "./avro/infer.js";
 import { parseSchema, readSchemaFile } from "./avro/schema.js";
 import { createWriter } from "./avro/writer.js";
@@ -43,20 +43,9 @@ export class Codec {
 
   /** Row i is message i. A message that cannot be read becomes a fault; a registry outage only delays the result. */
   async decode(batch: MessageBatch, encoder: Encoder): Promise<Records> {
-    const readAvro = this.connection.format === "avro" ? await this.avroDecoder().open(batch) : undefined;
     const builder = encoder.begin(batch.count);
-    const { bytes, valueAt, valueLength } = batch;
-    for (let index = 0; index < batch.count; index++) {
-      try {
-        if (valueLength[index] < 0) builder.addFault(Reason.tombstone);
-        else if (readAvro) builder.addObject(readAvro(index));
-        else
-          builder.addJson(bytes, valueAt[index] + this.jsonPrefix(batch, index), valueAt[index] + valueLength[index]);
-      } catch (error) {
-        if (!(error instanceof UnreadableValue)) throw error;
-        builder.addFault(Reason[error.reason], error.message);
-      }
-    }
+    if (this.connection.format === "avro") addAvro(builder, batch, await this.avroDecoder().open(batch));
+    else this.addJson(builder, batch);
     return builder.finish();
   }
 
@@ -64,7 +53,7 @@ export class Codec {
   async readObject(message: Message): Promise<object> {
     if (message.value === null) throw new UnreadableValue("It has no value.");
     const batch = batchOf([message]);
-    if (this.connection.format === "avro") return (await this.avroDecoder().open(batch))(0);
+    if (this.connection.format === "avro") return (await this.avroDecoder().open(batch)).read(0);
     return parseJsonObject(message.value.subarray(this.jsonPrefix(batch, 0)));
   }
 
@@ -102,6 +91,20 @@ export class Codec {
     return this.avro;
   }
 
+  private addJson(builder: RecordsBuilder, batch: MessageBatch): void {
+    const { bytes, valueAt, valueLength } = batch;
+    for (let index = 0; index < batch.count; index++) {
+      try {
+        if (valueLength[index] < 0) builder.addFault(Reason.tombstone);
+        else
+          builder.addJson(bytes, valueAt[index] + this.jsonPrefix(batch, index), valueAt[index] + valueLength[index]);
+      } catch (error) {
+        const { reason, detail } = faultOf(error);
+        builder.addFault(reason, detail);
+      }
+    }
+  }
+
   /** The bytes before a JSON value's text. It needs no schema to be read, so a framed one only loses its prefix. */
   private jsonPrefix(batch: MessageBatch, index: number): number {
     if (this.connection.framing === "bare") {
@@ -116,6 +119,27 @@ export class Codec {
 
 export function createCodec(connection: Connection, options: RegistryOptions = {}): Codec {
   return new Codec(connection, options);
+}
+
+function addAvro(builder: RecordsBuilder, batch: MessageBatch, avro: AvroBatch): void {
+  const faults = new Map<number, { reason: number; detail: string }>();
+  const feed = (fields: Fields, base: number): void => {
+    for (let index = 0; index < batch.count; index++) {
+      try {
+        if (batch.valueLength[index] < 0) faults.set(index, { reason: Reason.tombstone, detail: "" });
+        else avro.feed(index, fields, base + index);
+      } catch (error) {
+        faults.set(index, faultOf(error));
+      }
+    }
+  };
+  builder.addChunk({ rows: batch.count, faults, feed });
+}
+
+/** Rethrows any error that is not the message's fault. */
+function faultOf(error: unknown): { reason: number; detail: string } {
+  if (!(error instanceof UnreadableValue)) throw error;
+  return { reason: Reason[error.reason], detail: error.message };
 }
 
 function framed<Value>(id: number, write: (value: Value) => Buffer): (value: Value) => Buffer {

@@ -104,7 +104,7 @@ export function encodeAvroVerdict(verdict: Verdict): Buffer {
   return verdictType.toBuffer(wireForm(verdict, verdict.value, verdict.schemaHeader ?? null));
 }
 
-const readAvro = createReader(parseSchema(VERDICT_SCHEMA));
+const avroReader = createReader(parseSchema(VERDICT_SCHEMA));
 
 const stored = findings.extend({
   version: z.literal(VERSION),
@@ -120,7 +120,7 @@ export function decodeVerdict(bytes: Buffer): Verdict {
     parsed =
       bytes[0] === 0x7b
         ? JSON.parse(bytes.toString())
-        : readAvro(bytes, hasPrefix(bytes) ? PREFIX_BYTES : 0, bytes.length);
+        : avroReader.read(bytes, hasPrefix(bytes) ? PREFIX_BYTES : 0, bytes.length);
   } catch (error) {
     throw new UnreadableValue(`Not a verdict: ${messageOf(error)}`);
   }

@@ -1,8 +1,9 @@
 import { LIMITS } from "../../../core/limits.js";
+import type { FieldReader } from "../../../data/fields.js";
 import { UnreadableValue } from "../messages.js";
 
 /** Array items, map entries and nested records in one value. */
-export const MOST_ITEMS = 1_000_000;
+const MOST_ITEMS = 1_000_000;
 
 /** Reads Avro's primitives (Avro specification, "Binary Encoding"), and never past the end of the value. */
 export class Cursor {
@@ -21,8 +22,9 @@ export class Cursor {
     this.itemsLeft = Math.min(MOST_ITEMS, 1024 + 16 * (end - start));
   }
 
-  get bytesLeft(): number {
-    return this.end - this.position;
+  finish(): void {
+    const left = this.end - this.position;
+    if (left > 0) throw new UnreadableValue(`${left} bytes follow the record: it is padded, or has another schema.`);
   }
 
   /** Opens a record, an array or a map. */
@@ -94,6 +96,12 @@ export class Cursor {
   string(): string {
     const start = this.advance(this.int());
     return this.bytes.toString("utf8", start, this.position);
+  }
+
+  /** Hands a string over as its bytes. */
+  feedString(reader: FieldReader | undefined, row: number): void {
+    const start = this.advance(this.int());
+    reader?.text(row, this.bytes, start, this.position);
   }
 
   fixed(size: number): Buffer {

@@ -1,43 +1,79 @@
 import type { Type } from "avsc";
 import { messageOf } from "../../../core/errors.js";
 import { LIMITS } from "../../../core/limits.js";
+import type { Fields } from "../../../data/fields.js";
 import { mismatchHint, PREFIX_BYTES, SCHEMA_HEADER, type SchemaId, schemaIdOf } from "../framing.js";
 import { type MessageBatch, UnreadableValue, valueIn } from "../messages.js";
 import type { SchemaRegistry } from "../registry.js";
 import { createReader, type ValueReader } from "./reader.js";
 import { parseSchema } from "./schema.js";
 
-/** Reads the value of one of a batch's messages. Throws only `UnreadableValue`. */
-export type ReadMessage = (index: number) => object;
+/** A batch whose schemas are at hand. Tombstones are not to be asked for. Both methods throw only `UnreadableValue`. */
+export class AvroBatch {
+  constructor(
+    private readonly batch: MessageBatch,
+    private readonly framing: "bare" | "registry",
+    /** Each message's reader, if it names a schema. */
+    private readonly readers: (ValueReader | undefined)[],
+    /** The bytes of framing before each record. */
+    private readonly prefixes: Uint8Array,
+  ) {}
+
+  read(index: number): object {
+    const { bytes, valueAt, valueLength } = this.batch;
+    try {
+      return this.readerOf(index).read(
+        bytes,
+        valueAt[index] + this.prefixes[index],
+        valueAt[index] + valueLength[index],
+      );
+    } catch (error) {
+      throw this.withHint(error, index);
+    }
+  }
+
+  feed(index: number, fields: Fields, row: number): void {
+    const { bytes, valueAt, valueLength } = this.batch;
+    try {
+      this.readerOf(index).feed(
+        bytes,
+        valueAt[index] + this.prefixes[index],
+        valueAt[index] + valueLength[index],
+        fields,
+        row,
+      );
+    } catch (error) {
+      throw this.withHint(error, index);
+    }
+  }
+
+  private readerOf(index: number): ValueReader {
+    if (this.batch.valueLength[index] > LIMITS.recordBytes)
+      throw new UnreadableValue(`It is over ${LIMITS.recordBytes} bytes.`, "over-limit");
+    const reader = this.readers[index];
+    if (!reader) throw new UnreadableValue("It names no registry schema.");
+    return reader;
+  }
+
+  private withHint(error: unknown, index: number): unknown {
+    const mayBeMismatch = this.framing === "bare" || !this.readers[index];
+    if (error instanceof UnreadableValue && mayBeMismatch)
+      error.message += mismatchHint(valueIn(this.batch, index), this.framing);
+    return error;
+  }
+}
 
 export interface AvroDecoder {
   /** Fetches the schemas that the batch needs, waiting out any outage. */
-  open(batch: MessageBatch): Promise<ReadMessage>;
+  open(batch: MessageBatch): Promise<AvroBatch>;
 }
 
 export function bareDecoder(type: Type): AvroDecoder {
-  const read = createReader(type);
+  const reader = createReader(type);
   return {
-    open: async (batch) => (index) => {
-      try {
-        return readIn(batch, index, 0, read);
-      } catch (error) {
-        if (error instanceof UnreadableValue) error.message += mismatchHint(valueIn(batch, index), "bare");
-        throw error;
-      }
-    },
+    open: async (batch) =>
+      new AvroBatch(batch, "bare", new Array(batch.count).fill(reader), new Uint8Array(batch.count)),
   };
-}
-
-function readIn(
-  { bytes, valueAt, valueLength }: MessageBatch,
-  index: number,
-  skipped: number,
-  read: ValueReader,
-): object {
-  if (valueLength[index] > LIMITS.recordBytes)
-    throw new UnreadableValue(`It is over ${LIMITS.recordBytes} bytes.`, "over-limit");
-  return read(bytes, valueAt[index] + skipped, valueAt[index] + valueLength[index]);
 }
 
 const MOST_CACHED_SCHEMAS = 1_000;
@@ -50,7 +86,7 @@ export class FramedDecoder implements AvroDecoder {
     private readonly wanted?: Type,
   ) {}
 
-  async open(batch: MessageBatch): Promise<ReadMessage> {
+  async open(batch: MessageBatch): Promise<AvroBatch> {
     const readers = new Map<SchemaId, ValueReader>();
     const readerOf = new Array<ValueReader | undefined>(batch.count);
     const prefixes = new Uint8Array(batch.count);
@@ -62,11 +98,7 @@ export class FramedDecoder implements AvroDecoder {
       readerOf[index] = readers.get(id);
       prefixes[index] = header ? 0 : PREFIX_BYTES;
     }
-    return (index) => {
-      const read = readerOf[index];
-      if (read) return readIn(batch, index, prefixes[index], read);
-      throw new UnreadableValue(`It names no registry schema.${mismatchHint(valueIn(batch, index), "registry")}`);
-    };
+    return new AvroBatch(batch, "registry", readerOf, prefixes);
   }
 
   /** An unknown id is not cached: it may be the next one that the registry gives out. */
@@ -88,7 +120,8 @@ export class FramedDecoder implements AvroDecoder {
 }
 
 function refusing(cause: string): ValueReader {
-  return () => {
+  const refuse = (): never => {
     throw new UnreadableValue(cause);
   };
+  return { read: refuse, feed: refuse };
 }

@@ -1,8 +1,10 @@
 import { isNested } from "../../../data/fields.js";
 
+const SCALARS = ["null", "boolean", "int", "long", "double", "string"] as const;
+
 /** What the values at one place of the rows have been. */
 class Shape {
-  readonly scalars = new Set<"null" | "boolean" | "long" | "double" | "string">();
+  readonly scalars = new Set<(typeof SCALARS)[number]>();
   items?: Shape;
   fields?: Map<string, Shape>;
   /** Whether it has held a whole number that a double would round. */
@@ -17,7 +19,7 @@ class Shape {
       for (const item of value) this.items.add(item);
     } else if (isNested(value)) this.addFields(value);
     else if (value === null || value === undefined) this.scalars.add("null");
-    else if (typeof value === "number") this.scalars.add(Number.isSafeInteger(value) ? "long" : "double");
+    else if (typeof value === "number") this.scalars.add(numberType(value));
     else if (typeof value === "bigint" && BigInt.asIntN(64, value) === value) {
       this.scalars.add("long");
       this.needsLong = true;
@@ -32,6 +34,11 @@ class Shape {
       this.fields.get(name)?.add(object[name]);
     }
   }
+}
+
+function numberType(value: number): "int" | "long" | "double" {
+  if ((value | 0) === value) return "int";
+  return Number.isSafeInteger(value) ? "long" : "double";
 }
 
 /** The narrowest record schema, as JSON text, that holds every row. Reads all of them, so none can fail to fit later. */
@@ -59,9 +66,10 @@ function recordSchema(shape: Shape, name: string, typeNames: Set<string>): objec
 }
 
 function typeSchema(shape: Shape, name: string, typeNames: Set<string>): unknown {
-  const branches: unknown[] = (["null", "boolean", "long", "double", "string"] as const).filter(
-    (scalar) => shape.scalars.has(scalar) && !(scalar === "long" && shape.scalars.has("double") && !shape.needsLong),
-  );
+  const widest = SCALARS.findLast((scalar) => scalar !== "string" && shape.scalars.has(scalar));
+  const isNeeded = (scalar: string): boolean =>
+    scalar === widest || (scalar === "long" ? shape.needsLong : scalar !== "int");
+  const branches: unknown[] = SCALARS.filter((scalar) => shape.scalars.has(scalar) && isNeeded(scalar));
   if (shape.items) branches.push({ type: "array", items: typeSchema(shape.items, name, typeNames) });
   if (shape.fields) branches.push(recordSchema(shape, name, typeNames));
   return branches.length > 1 ? branches : (branches[0] ?? "null");

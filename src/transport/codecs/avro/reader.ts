@@ -1,14 +1,26 @@
 import type { Type, types } from "avsc";
-import { isNested } from "../../../data/fields.js";
+import { type FieldReader, type Fields, isNested } from "../../../data/fields.js";
 import { UnreadableValue } from "../messages.js";
 import { Cursor } from "./cursor.js";
 import { bytesConversion, wholeNumberConversion } from "./logical-types.js";
 import { branchesOf, declarationOf, fieldsOf } from "./schema.js";
 
-/** Reads the value that fills `start` to `end`. Throws only `UnreadableValue`. */
-export type ValueReader = (bytes: Buffer, start: number, end: number) => object;
+/** Both methods take the value that fills `start` to `end`, and throw only `UnreadableValue`. */
+export interface ValueReader {
+  read(bytes: Buffer, start: number, end: number): object;
+  /** Has the effect of `fields.feedObject(row, read(…))`. A record with no nested fields needs no object for it. */
+  feed(bytes: Buffer, start: number, end: number, fields: Fields, row: number): void;
+}
 
 type Read = (cursor: Cursor) => unknown;
+type Feed = (cursor: Cursor, reader: FieldReader | undefined, row: number) => void;
+
+interface CompiledField {
+  column: string;
+  read: Read;
+  /** Absent where the field may hold fields of its own. */
+  feed?: Feed;
+}
 
 /**
  * Compiles a reader of values written with `written`. It gives what a JSON record would hold: unions unwrapped, a
@@ -19,16 +31,32 @@ type Read = (cursor: Cursor) => unknown;
  * Unlike Avro's resolution, nothing is refused or dropped: features are matched by name, and a missing one is a gap.
  */
 export function createReader(written: Type, wanted?: Type): ValueReader {
-  const read = new ReaderCompiler().compile(written, wanted);
+  const compiler = new ReaderCompiler();
+  const readValue = compiler.compile(written, wanted);
   const cursor = new Cursor();
-  return (bytes, start, end) => {
+  const read: ValueReader["read"] = (bytes, start, end) => {
     cursor.start(bytes, start, end);
-    const value = read(cursor);
-    if (cursor.bytesLeft > 0) {
-      throw new UnreadableValue(`${cursor.bytesLeft} bytes follow the record: it is padded, or has another schema.`);
-    }
+    const value = readValue(cursor);
+    cursor.finish();
     if (!isNested(value)) throw new UnreadableValue("It is not a record.");
     return value;
+  };
+
+  const compiled = compiler.compileFields(written, counterpart(written, wanted));
+  const feeds = compiled.flatMap(({ feed }) => feed ?? []);
+  if (written.typeName !== "record" || feeds.length < compiled.length) {
+    return { read, feed: (bytes, start, end, fields, row) => fields.feedObject(row, read(bytes, start, end)) };
+  }
+  const columns = compiled.map(({ column }) => column.trim());
+  return {
+    read,
+    feed(bytes, start, end, fields, row) {
+      const readers = fields.bind(columns);
+      cursor.start(bytes, start, end);
+      cursor.enter();
+      for (let at = 0; at < feeds.length; at++) feeds[at](cursor, readers[at], row);
+      cursor.finish();
+    },
   };
 }
 
@@ -79,20 +107,44 @@ class ReaderCompiler {
       type,
       byWanted.set(wanted, (cursor) => read(cursor)),
     );
+    const read = objectReader(this.compileFields(type, wanted));
+    return read;
+  }
 
+  /** The written fields in order, and then the wanted ones that only a default can fill. */
+  compileFields(type: Type, wanted: Type | undefined): CompiledField[] {
     const unmatched = new Set(wanted && fieldsOf(wanted));
-    const fields = fieldsOf(type).map((field): [string, Read] => {
+    const fields = fieldsOf(type).map((field): CompiledField => {
       const candidates = [...unmatched];
       const match =
         candidates.find(({ name }) => name === field.name) ??
         candidates.find(({ aliases }) => aliases?.includes(field.name));
       if (match) unmatched.delete(match);
-      return [(match ?? field).column, this.compile(field.type, match?.type)];
+      const { column } = match ?? field;
+      return { column, read: this.compile(field.type, match?.type), feed: this.compileFeed(field.type, match?.type) };
     });
-    for (const field of unmatched) if (field.default !== undefined) fields.push([field.column, () => field.default]);
-    const read = objectReader(fields);
-    return read;
+    for (const { column, default: value } of unmatched) {
+      if (value !== undefined)
+        fields.push({ column, read: () => value, feed: isNested(value) ? undefined : feedOf(() => value) });
+    }
+    return fields;
   }
+
+  private compileFeed(type: Type, wanted: Type | undefined): Feed | undefined {
+    if (/^(record|error|map)$/.test(type.typeName)) return undefined;
+    if (type.typeName === "string") return (cursor, reader, row) => cursor.feedString(reader, row);
+    if (type.typeName !== "union:wrapped") return feedOf(this.compile(type, wanted));
+    const feeds = branchesOf(type).flatMap((branch) => this.compileFeed(branch, wanted) ?? []);
+    if (feeds.length < branchesOf(type).length) return undefined;
+    return (cursor, reader, row) => cursor.choice(feeds)(cursor, reader, row);
+  }
+}
+
+function feedOf(read: Read): Feed {
+  return (cursor, reader, row) => {
+    const value = read(cursor);
+    reader?.value(row, value);
+  };
 }
 
 function valuesOf(map: Type): Type {
@@ -105,16 +157,15 @@ function counterpart(type: Type, wanted: Type | undefined): Type | undefined {
   return alike.find((branch) => branch.name === type.name) ?? alike[0];
 }
 
-/**
- * Generates one object literal, as avsc does, so that all records share a shape and each field has a call site of its
- * own. Names enter the source only as JSON strings, and `__proto__` as a computed key, which makes it a plain property.
- */
-function objectReader(fields: [string, Read][]): Read {
-  const parameters = fields.map((_, at) => `const read${at} = reads[${at}];`).join("");
-  const key = (name: string): string => (name === "__proto__" ? '["__proto__"]' : JSON.stringify(name));
-  const properties = fields.map(([name], at) => `${key(name)}: read${at}(cursor)`);
-  const body = `${parameters} return (cursor) => (cursor.enter(), cursor.leave({${properties}}));`;
-  return new Function("reads", body)(fields.map(([, read]) => read));
+function objectReader(fields: CompiledField[]): Read {
+  // Spreading a template gives all records one shape, and makes even `__proto__` a plain property.
+  const template = Object.fromEntries<unknown>(fields.map(({ column }) => [column, null]));
+  return (cursor) => {
+    cursor.enter();
+    const object = { ...template };
+    for (const { column, read } of fields) object[column] = read(cursor);
+    return cursor.leave(object);
+  };
 }
 
 function wholeNumberReader(type: Type, read: (cursor: Cursor) => number | bigint): Read {

@@ -33,10 +33,12 @@ function explainMisfit(type: Type, row: object): string {
   return `its type is ${type}`;
 }
 
+const NUMBER_TYPES = new Set(["int", "abstract:long", "float", "double"]);
+
 /** Whether a type, by name, holds the value with no conversion. */
 function isNative(typeName: string, value: unknown): boolean {
   if (typeof value === "bigint") return typeName === "abstract:long";
-  if (typeof value === "number") return /^(int|abstract:long|float|double)$/.test(typeName);
+  if (typeof value === "number") return NUMBER_TYPES.has(typeName);
   return typeof value === "boolean" ? typeName === "boolean" : typeName === "string" || typeName === "enum";
 }
 
@@ -57,7 +59,7 @@ class FitCompiler {
       case "enum":
         return (value) => (isScalar(value) ? ifValid(cellText(value)) : undefined);
       case "int":
-        return (value) => ifValid(numberOf(wholeNumberOf(type, value)?.toString()));
+        return (value) => ifValid(typeof value === "number" ? value : numberOf(wholeNumberOf(type, value)));
       case "abstract:long":
         return (value) => ifValid(wholeNumberOf(type, value));
       case "bytes":
@@ -71,7 +73,10 @@ class FitCompiler {
       }
       case "map": {
         const adapt = this.compile((type as types.MapType).valuesType as Type);
-        return (value) => (isNested(value) ? objectOf(Object.keys(value), Object.values(value).map(adapt)) : undefined);
+        return (value) => {
+          const entries = isNested(value) ? Object.entries(value).map(([key, item]) => [key, adapt(item)]) : undefined;
+          return entries?.every(([, item]) => item !== undefined) ? Object.fromEntries(entries) : undefined;
+        };
       }
       case "union:wrapped":
         return this.unionFit(type);
@@ -123,7 +128,9 @@ function allFitted(values: unknown[]): unknown[] | undefined {
 }
 
 function objectOf(names: string[], values: unknown[]): object | undefined {
-  return allFitted(values) && Object.fromEntries(names.map((name, at) => [name, values[at]]));
+  const object: Record<string, unknown> = {};
+  for (let at = 0; at < names.length; at++) object[names[at]] = values[at];
+  return allFitted(values) && object;
 }
 
 function numberOf(value: unknown): number | undefined {
