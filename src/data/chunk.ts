@@ -42,6 +42,8 @@ export interface Table {
   readonly columns: string[];
   /** Columns that the file declares to be categories. */
   readonly categorical?: ReadonlySet<string>;
+  /** False for a pipe that was not opened with `reread`. */
+  readonly canReread: boolean;
   /** Every column. For JSON this reads the whole table, if it can be read twice. */
   allColumns(): Promise<string[]>;
   /** Starts again at the first row. Holds one chunk at a time. */

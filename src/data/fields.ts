@@ -63,7 +63,7 @@ export class Fields {
     this.feedMembers(row, object as Record<string, unknown>, this.root, 1);
   }
 
-  private feedMembers(row: number, object: Record<string, unknown>, parent: Path, depth: number): void {
+  feedMembers(row: number, object: Record<string, unknown>, parent: Path, depth: number): void {
     for (const key of Object.keys(object)) {
       const path = parent.child(key);
       const value = object[key];

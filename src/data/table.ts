@@ -14,7 +14,11 @@ export async function openTable(path: string, options: ReadOptions = {}): Promis
     case "json":
     case "jsonl":
       return (await import("./formats/json-reader.js")).openJson(source, options);
-    default:
+    case "parquet":
+      return (await import("./formats/parquet-reader.js")).openParquet(source, options);
+    case "arff":
+      return (await import("./formats/arff-reader.js")).openArff(source);
+    case "csv":
       return (await import("./formats/csv-reader.js")).openCsv(source, options);
   }
 }
@@ -39,6 +43,7 @@ export function tableOfRows(rows: readonly object[]): Table {
     name,
     format: "jsonl",
     columns,
+    canReread: true,
     allColumns: async () => columns,
     async *chunks() {
       for (let first = 0; first < rows.length; first += ROWS_IN_A_CHUNK) {

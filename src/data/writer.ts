@@ -3,8 +3,12 @@ import { gzip } from "node:zlib";
 import { InputError } from "../core/errors.js";
 import { type AtomicFile, createAtomicFile, refuseOverwrite } from "./atomic-file.js";
 import type { Chunk, Format, Row, Table } from "./chunk.js";
+import type { ArffTable } from "./formats/arff-reader.js";
+import { typesOfTable } from "./formats/cell-types.js";
 import type { CsvTable } from "./formats/csv-reader.js";
+import type { ParquetTable } from "./formats/parquet-reader.js";
 import type { AddedCell, Changes, RowFormat } from "./formats/row-format.js";
+import { TypedColumns } from "./formats/typed-columns.js";
 
 export type { AddedCell, Changes };
 
@@ -81,15 +85,23 @@ async function formatFor(extension: string, like: WriterOptions["like"], added: 
     return new (await import("./formats/json-writer.js")).JsonFormat(added, format === "json");
   }
   const columns = "chunks" in like ? await like.allColumns() : [...like];
-  const dialect = table?.format === "csv" ? (table as CsvTable).dialect : undefined;
-  const delimiter = extension === "tsv" ? "\t" : (dialect?.delimiter ?? ",");
-  const isTabsToCsv = extension === "csv" && delimiter === "\t" && !/\.csv(\.gz)?$/i.test(table?.name ?? "");
-  return new (await import("./formats/csv-writer.js")).CsvFormat(
-    columns,
-    added,
-    isTabsToCsv ? "," : delimiter,
-    dialect,
-  );
+  if (format === "csv") {
+    const dialect = table?.format === "csv" ? (table as CsvTable).dialect : undefined;
+    const delimiter = delimiterFor(extension, dialect?.delimiter ?? ",", table?.name ?? "");
+    return new (await import("./formats/csv-writer.js")).CsvFormat(columns, added, delimiter, dialect);
+  }
+  const source = table?.format === format ? table : undefined;
+  const types = table && !source ? await typesOfTable(table) : new Map();
+  const typed = new TypedColumns(source ? [] : columns, added, types);
+  return format === "parquet"
+    ? new (await import("./formats/parquet-writer.js")).ParquetFormat(typed, source as ParquetTable | undefined)
+    : new (await import("./formats/arff-writer.js")).ArffFormat(typed, (source as ArffTable | undefined)?.header);
+}
+
+/** The input's delimiter stays, unless the extensions ask for a change between tabs and commas. */
+function delimiterFor(extension: string, given: string, inputName: string): string {
+  if (extension === "tsv") return "\t";
+  return extension === "csv" && given === "\t" && !/\.csv(\.gz)?$/i.test(inputName) ? "," : given;
 }
 
 function standardOutput(): AtomicFile {

@@ -23,6 +23,7 @@ export function openCsv(source: Source, options: ReadOptions): CsvTable {
     format: "csv",
     columns: dialect.columns,
     dialect,
+    canReread: source.canReread,
     allColumns: async () => dialect.columns,
     chunks() {
       const splitter = new CsvSplitter(dialect, source.name);

@@ -89,6 +89,7 @@ export async function openJson(source: Source, options: ReadOptions): Promise<Ta
     name: source.name,
     format: isArray ? "json" : "jsonl",
     columns,
+    canReread: source.canReread,
     chunks,
     async allColumns() {
       if (source.isWhole || !source.canReread) return columns;

@@ -49,8 +49,17 @@ export async function openSource(path: string, options: ReadOptions): Promise<So
   const reading = read();
   const { head, all, isWhole } = await peek(reading, isEnoughToJudge, !isFile);
   if (isFile) await reading.return(undefined);
-  const blocks = isFile ? read : options.reread ? await keptInMemory(all) : onlyOnce(all, name);
-  return { name, head, isWhole, canReread: isFile || !!options.reread, plainPath: isPlain ? path : undefined, blocks };
+  const blocks = isFile ? read : onlyOnce(all, name);
+  const source = { name, head, isWhole, canReread: isFile, plainPath: isPlain ? path : undefined, blocks };
+  return options.reread || isWhole ? rereadable(source) : source;
+}
+
+/** Keeps a pipe's bytes in memory. */
+export async function rereadable(source: Source): Promise<Source> {
+  if (source.canReread) return source;
+  const kept: Buffer[] = [];
+  for await (const block of source.blocks()) kept.push(block);
+  return { ...source, canReread: true, blocks: () => Readable.from(kept) };
 }
 
 async function isRegularFile(path: string): Promise<boolean> {
@@ -116,12 +125,6 @@ function unlessQuiet<Result>(pending: Promise<Result>): Promise<Result | undefin
 async function* asUtf8(blocks: AsyncIterable<Buffer>, encoding: string): AsyncGenerator<Buffer> {
   const decoder = new TextDecoder(encoding);
   for await (const block of blocks) yield Buffer.from(decoder.decode(block, { stream: true }));
-}
-
-async function keptInMemory(blocks: AsyncIterable<Buffer>): Promise<() => AsyncIterable<Buffer>> {
-  const kept: Buffer[] = [];
-  for await (const block of blocks) kept.push(block);
-  return () => Readable.from(kept);
 }
 
 function onlyOnce(blocks: AsyncIterable<Buffer>, name: string): () => AsyncIterable<Buffer> {
