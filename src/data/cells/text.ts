@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { stringifyJson } from "../json.js";
 
 const GAP_WORDS = new Set(["", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "<null>", "\\n", "?"]);
@@ -17,7 +18,7 @@ export function cellText(value: unknown): string {
   if (value === null || value === undefined) return "";
   if (typeof value !== "object") return String(value);
   if (value instanceof Date) return Number.isNaN(value.getTime()) ? "" : value.toISOString();
-  if (value instanceof Uint8Array) return Buffer.from(value).toString();
+  if (value instanceof Uint8Array) return Buffer.from(value).toString(isUtf8(value) ? "utf8" : "base64");
   return stringifyJson(value);
 }
 

@@ -5,20 +5,29 @@ import {
   parquetMetadataAsync,
   parquetRead,
   parquetSchema,
+  type RowGroup,
   type SchemaTree,
 } from "hyparquet";
-import { compressors } from "hyparquet-compressors";
+import { compressors, decompressLz4Raw } from "hyparquet-compressors";
 import { InputError, messageOf } from "../../core/errors.js";
 import type { DateOrder } from "../cells/dates.js";
 import type { Chunk, Fault, ReadOptions, Row, Table } from "../chunk.js";
 import { columnsOf, refuseTooManyColumns } from "../columns.js";
 import { type Fields, flatten, isNested } from "../fields.js";
-import { type Conversion, STORED_TIMES, toPlain, withStoredDecimals } from "./parquet-values.js";
+import { type Conversion, elementsOf, STORED_TIMES, toPlain, withStoredDecimals } from "./parquet-values.js";
 import type { Source } from "./source.js";
 
 const CELLS_IN_A_CHUNK = 50_000;
 /** Decoded cells take far more room than packed ones, so a large row group is decoded a few columns at a time. */
 const CELLS_DECODED_AT_ONCE = 200_000;
+/** hyparquet's time grows with the square of a schema's width, so it is shown a part of the schema at a time. */
+const FIELDS_DECODED_AT_ONCE = 64;
+
+/** Its LZ4 decoder fails on an empty page, such as the dictionary of a column of nulls. */
+const CODECS = {
+  ...compressors,
+  LZ4_RAW: (bytes: Uint8Array, length: number) => (length ? decompressLz4Raw(bytes, length) : new Uint8Array()),
+};
 
 export interface ParquetTable extends Table {
   metadata: FileMetaData;
@@ -132,8 +141,7 @@ export async function openParquet(source: Source, options: ReadOptions): Promise
     for (const group of metadata.row_groups) {
       const rows = Number(group.num_rows);
       if (rows === 0) continue;
-      const onlyGroup = { ...metadata, schema: withStoredDecimals(metadata.schema), row_groups: [group] };
-      const columns = await readGroup(file, onlyGroup, fields, rows).catch(refuse);
+      const columns = await readGroup(file, metadata, group, fields).catch(refuse);
       for (let start = 0; start < rows; start += chunkRows) {
         yield new ParquetChunk(names, columns, start, Math.min(chunkRows, rows - start), first + start, options.dates);
       }
@@ -163,23 +171,30 @@ function leafNames({ element, children, path }: SchemaTree): string[] {
 async function readGroup(
   file: AsyncBuffer,
   metadata: FileMetaData,
+  group: RowGroup,
   fields: SchemaTree[],
-  rows: number,
 ): Promise<StoredColumn[]> {
+  const rows = Number(group.num_rows);
   const columns: StoredColumn[] = [];
-  const step = Math.ceil(CELLS_DECODED_AT_ONCE / rows);
-  for (let from = 0; from < fields.length; from += step) {
+  const step = Math.min(FIELDS_DECODED_AT_ONCE, Math.ceil(CELLS_DECODED_AT_ONCE / rows));
+  for (let from = 0, firstLeaf = 0; from < fields.length; from += step) {
     const some = fields.slice(from, from + step);
+    const elements = some.flatMap(elementsOf);
+    const leaves = elements.filter((element) => !element.num_children).length;
     const pieces = new Map(some.map(({ element }) => [element.name, [] as ArrayLike<unknown>[]]));
     await parquetRead({
       file,
-      metadata,
-      compressors,
-      columns: [...pieces.keys()],
+      metadata: {
+        ...metadata,
+        schema: [{ name: "root", num_children: some.length }, ...withStoredDecimals(elements)],
+        row_groups: [{ ...group, columns: group.columns.slice(firstLeaf, firstLeaf + leaves) }],
+      },
+      compressors: CODECS,
       parsers: STORED_TIMES,
       utf8: false,
       onChunk: ({ columnName, columnData }) => pieces.get(columnName)?.push(columnData),
     });
+    firstLeaf += leaves;
     for (const field of some) {
       const { name, type } = field.element;
       const column = new StoredColumn(pieces.get(name) ?? [], type === "INT64" || type === "INT96", toPlain(field));

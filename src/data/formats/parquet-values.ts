@@ -1,4 +1,5 @@
 import type { ParquetParsers, SchemaElement, SchemaTree } from "hyparquet";
+import { cellText } from "../cells/text.js";
 import { exactNumber } from "../json.js";
 
 /** Times are read as the file stores them, so that a Parquet output gets back their every digit. */
@@ -14,6 +15,10 @@ export function withStoredDecimals(schema: SchemaElement[]): SchemaElement[] {
   return schema.map((element) =>
     isDecimal(element) ? { ...element, converted_type: undefined, logical_type: undefined } : element,
   );
+}
+
+export function elementsOf({ element, children }: SchemaTree): SchemaElement[] {
+  return [element, ...children.flatMap(elementsOf)];
 }
 
 function isDecimal({ converted_type, logical_type }: SchemaElement): boolean {
@@ -33,7 +38,7 @@ export function toPlain(tree: SchemaTree): Conversion | undefined {
     if (isDecimal(element)) return (stored) => decimalValue(unscaled(stored), element.scale ?? 0);
     if (element.type === "INT64") return (whole) => (Number.isSafeInteger(Number(whole)) ? Number(whole) : whole);
     const isBinary = element.type?.endsWith("BYTE_ARRAY") && !element.converted_type && !element.logical_type;
-    return isBinary ? (bytes) => Buffer.from(bytes as Uint8Array).toString() : undefined;
+    return isBinary ? (bytes) => cellText(bytes) : undefined;
   });
 }
 

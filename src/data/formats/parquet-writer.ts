@@ -3,7 +3,7 @@ import { ByteWriter, ParquetWriter } from "hyparquet-writer";
 import type { Chunk, Row } from "../chunk.js";
 import type { CellType } from "./cell-types.js";
 import type { ParquetChunk, ParquetTable } from "./parquet-reader.js";
-import { type Conversion, fitToField, toWritable } from "./parquet-values.js";
+import { type Conversion, elementsOf, fitToField, toWritable } from "./parquet-values.js";
 import type { AddedCell, Changes, RowFormat } from "./row-format.js";
 import type { TypedColumns } from "./typed-columns.js";
 
@@ -81,9 +81,9 @@ export class ParquetFormat implements RowFormat {
       kvMetadata: this.notes,
       schema: [
         { name: "root", num_children: this.kept.length + names.length },
-        ...this.kept.flatMap(({ tree }) => elementsOf(tree)),
+        ...this.kept.flatMap(({ tree }) => elementsOf(tree).map(writable)),
         ...names.flatMap((name) => declare(name, types.get(name))),
-      ],
+      ] as ParquetWriter["schema"],
     });
     const columnData = [
       ...this.kept.map(({ tree, values }) => ({ name: tree.element.name, data: values.splice(0) })),
@@ -116,10 +116,14 @@ function withChanges(tree: SchemaTree, value: unknown, changed: ReadonlyMap<stri
   );
 }
 
-/** The obsolete INT96 times of Spark and Impala become nanosecond timestamps. */
-function elementsOf({ element, children }: SchemaTree): SchemaElement[] {
-  if (element.type !== "INT96") return [element, ...children.flatMap(elementsOf)];
-  return [{ ...element, type: "INT64", logical_type: { type: "TIMESTAMP", isAdjustedToUTC: false, unit: "NANOS" } }];
+/**
+ * The obsolete INT96 times of Spark and Impala become nanosecond timestamps. hyparquet-writer garbles the INTEGER
+ * annotation; the converted type beside it says the same.
+ */
+function writable(element: SchemaElement): SchemaElement {
+  if (element.logical_type?.type === "INTEGER") return { ...element, logical_type: undefined };
+  if (element.type !== "INT96") return element;
+  return { ...element, type: "INT64", logical_type: { type: "TIMESTAMP", isAdjustedToUTC: false, unit: "NANOS" } };
 }
 
 function declare(name: string, type: CellType | undefined): SchemaElement[] {

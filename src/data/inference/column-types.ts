@@ -35,6 +35,8 @@ export function kindOf(survey: ColumnSurvey): Column["kind"] {
 export function chooseNumber({ name, numbers }: ColumnSurvey, rows: number): Choice {
   if (numbers.count === 0) return { name, objection: "empty" };
   const column: Column = { kind: "number", name, ...scalingOf(numbers) };
+  // Long ids that differ only in their last digits are all one double.
+  if (hasIdName(name) && numbers.min > Number.MAX_SAFE_INTEGER) return { name, column, objection: IDENTIFIER };
   if (numbers.min === numbers.max && numbers.count >= rows) return { name, column, objection: CONSTANT };
   return { name, column, objection: isIdentifier(name, numbers, rows) ? IDENTIFIER : undefined };
 }
