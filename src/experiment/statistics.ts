@@ -1,7 +1,10 @@
-import { chdtrc, compiled, ndtr } from "cephes";
+import { createRequire } from "node:module";
 import { sum } from "../core/arrays.js";
 
-await compiled;
+type Cephes = typeof import("cephes", { with: { "resolution-mode": "require" }});
+
+/** The CommonJS build is the one that has types and is ready at once. */
+const { chdtrc, ndtr }: Cephes = createRequire(import.meta.url)("cephes");
 
 export interface TestResult {
   statistic: number;
