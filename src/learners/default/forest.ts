@@ -1,0 +1,97 @@
+import { range } from "../../core/arrays.js";
+import { knob } from "../../core/knob.js";
+import { createRandom } from "../../core/random.js";
+import type { Dataset } from "../../data/batch.js";
+import { withScratch } from "../../kernels/wasm.js";
+import { compactGroups } from "../folds.js";
+import type { Fit, Learner } from "../learner.js";
+import { normaliseRows } from "../probabilities.js";
+import { chooseBins } from "./bins.js";
+import { GiniGrower, type Growth } from "./gini-tree.js";
+
+/** Bounds a tree's size, and with its depth the cost of scoring. */
+const MOST_TREE_ROWS = 12_000;
+
+export interface Bagging {
+  /** Trees in the model. */
+  kept: number;
+  /** Trees grown in all: the others only add out-of-bag votes. */
+  grown: number;
+  /** The share of the groups that each tree learns from. */
+  share: number;
+  growth(inputs: number): Growth;
+}
+
+/** Breiman's random forest (2001), on subsamples of whole groups in place of bootstraps. */
+export const forest: Learner = {
+  name: "forest",
+  holdsOut: true,
+  fit: (data, seed) =>
+    fitForest(data, `${seed}:forest`, {
+      kept: knob("rfKept", 32),
+      grown: knob("rfGrown", 64),
+      share: knob("rfShare", 0.5),
+      growth: (inputs) => ({
+        tries: Math.ceil(Math.sqrt(inputs) * knob("rfTries", 1)),
+        randomCuts: false,
+        depth: knob("rfDepth", 16),
+        leastLeaf: knob("rfLeaf", 2),
+      }),
+    }),
+};
+
+/** Extremely randomised trees (Geurts et al., 2006). Cuts are drawn among quantiles, and each tree sees a subsample. */
+export const extraTrees: Learner = {
+  name: "extra-trees",
+  holdsOut: true,
+  fit: (data, seed) =>
+    fitForest(data, `${seed}:extra-trees`, {
+      kept: knob("etKept", 48),
+      grown: knob("etGrown", 128),
+      share: knob("etShare", 0.65),
+      growth: (inputs) => ({
+        tries: Math.ceil(Math.sqrt(inputs) * knob("etTries", 1.5)),
+        randomCuts: true,
+        depth: knob("etDepth", 20),
+        leastLeaf: knob("etLeaf", 1),
+      }),
+    }),
+};
+
+/** One tree, pruned by cost and complexity at a fixed price for each leaf. */
+export const prunedTree: Learner = {
+  name: "tree",
+  fit: (data, seed) =>
+    withScratch((workspace) => {
+      const growth = { tries: 64, randomCuts: false, depth: 20, leastLeaf: 3, leafCost: 2 };
+      const grower = new GiniGrower(workspace, data, chooseBins(data, 256), growth, createRandom(`${seed}:tree`));
+      grower.grow(range(data.rows), new Int32Array(0), true);
+      return { model: grower.toModel() };
+    }),
+};
+
+/** Also gives each feature's share of the impurity that the trees removed. */
+export function fitForest(data: Dataset, seed: string, bagging: Bagging): Fit & { gains: Float64Array } {
+  const random = createRandom(seed);
+  const bins = chooseBins(data, 256);
+  const groups = compactGroups(data.groups);
+  const share = Math.min(bagging.share, MOST_TREE_ROWS / data.rows);
+  const isDrawn = new Uint8Array(groups.count);
+  const [inBag, outOfBag] = [new Int32Array(data.rows), new Int32Array(data.rows)];
+  const grown = Math.max(bagging.kept, Math.ceil((bagging.grown * (1 - bagging.share)) / (1 - share)));
+  return withScratch((workspace) => {
+    const grower = new GiniGrower(workspace, data, bins, bagging.growth(bins.cuts.length), random);
+    for (let tree = 0; tree < grown; tree++) {
+      let [inside, outside] = [0, 0];
+      for (let group = 0; group < groups.count; group++) isDrawn[group] = Number(random() < share);
+      for (let row = 0; row < data.rows; row++) {
+        if (isDrawn[groups.ids[row]]) inBag[inside++] = row;
+        else outOfBag[outside++] = row;
+      }
+      grower.grow(inBag.subarray(0, inside), outOfBag.subarray(0, outside), tree < bagging.kept);
+    }
+    const gains = new Float64Array(data.levels.length);
+    for (const [input, gain] of grower.gains.entries()) gains[bins.input.source[input]] += gain;
+    return { model: grower.toModel(), heldOut: normaliseRows(grower.passengerVotes, data.classCount), gains };
+  });
+}
