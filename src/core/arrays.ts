@@ -39,3 +39,10 @@ export function takeRows<Matrix extends NumberArray>(matrix: Matrix, width: numb
   }
   return taken;
 }
+
+/** The reverse of `takeRows`: writes `values` over the listed rows of `matrix`. */
+export function putRows(matrix: NumberArray, width: number, rows: ArrayLike<number>, values: NumberArray): void {
+  for (let index = 0, from = 0; index < rows.length; index++) {
+    for (let to = rows[index] * width, end = to + width; to < end; ) matrix[to++] = values[from++];
+  }
+}

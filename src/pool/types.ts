@@ -1,4 +1,4 @@
-import type { Features } from "../data/batch.js";
+import type { Dataset, Features } from "../data/batch.js";
 import type { Encoding } from "../data/encoding.js";
 import type { Model } from "../shapes/models.js";
 import type { Baseline } from "./baseline.js";
@@ -18,11 +18,14 @@ export interface Scorer {
   score(features: Features): Promise<Scores>;
 }
 
-/** How members combine, and what the training rows showed of their own noise. */
-export interface Calibration {
-  /** Each member's weight in the stack. */
+/** How members combine: the posterior is the softmax of `bias` plus their weighted log-probabilities. */
+export interface Stack {
   weights: Float32Array;
   bias: Float32Array;
+}
+
+/** The stack, and what the training rows showed of their own noise. */
+export interface Calibration extends Stack {
   /** The estimated share of each true class. */
   prior: Float64Array;
   /** Classes × classes: entry [true, given] is the chance that a row of that true class has that label. */
@@ -61,4 +64,6 @@ export interface Pool extends Profile {
   version: string;
   /** In the order of `members`. */
   models: (Model | ImportedModel)[];
+  /** A sample of the training rows, on which noise models are fitted. */
+  reference: Dataset;
 }

@@ -1,0 +1,99 @@
+import { availableParallelism } from "node:os";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { putRows, sum } from "../core/arrays.js";
+import { createRandom } from "../core/random.js";
+import type { Dataset } from "../data/batch.js";
+import { assignFolds, compactGroups, splitAt } from "../learners/folds.js";
+import type { Fit, Learner } from "../learners/learner.js";
+import type { Model } from "../shapes/models.js";
+import runFitTask, { type FitTask } from "./fit-task.js";
+
+export interface FitOptions {
+  seed?: string | number;
+  /** All cores unless set. The result does not depend on it. */
+  threads?: number;
+  /** Folds for the members that must be refitted to predict their own rows. */
+  folds?: number;
+  onProgress?(done: number, total: number): void;
+}
+
+export interface FittedMember {
+  name: string;
+  /** Rows × classes, from models that never saw the row's group. */
+  heldOut: Float32Array;
+  /** Fitted to all rows, if that was asked for. */
+  model?: Model;
+}
+
+interface Runner {
+  run(task: Omit<FitTask, "data">): Promise<Partial<Fit>>;
+  close(): Promise<void>;
+}
+
+/** On a large table a smaller training part costs little accuracy. */
+const ROWS_FOR_FEWER_FOLDS = 8_000;
+
+/** Fits each learner and predicts every row without it. */
+export async function fitMembers(
+  data: Dataset,
+  learners: readonly Learner[],
+  needsModels: boolean,
+  options: FitOptions,
+): Promise<FittedMember[]> {
+  const seed = String(options.seed ?? 0);
+  const folds = Math.min(options.folds ?? (data.rows < ROWS_FOR_FEWER_FOLDS ? 5 : 3), compactGroups(data.groups).count);
+  const foldOf = assignFolds(data, folds, createRandom(`${seed}:folds`));
+  const total = sum(learners.map((learner) => (learner.holdsOut ? 1 : folds + Number(needsModels))));
+  const runner = await startRunner(data, Math.min(total, options.threads ?? availableParallelism()));
+  let done = 0;
+
+  async function run(task: Omit<FitTask, "data" | "seed">): Promise<Partial<Fit>> {
+    const fit = await runner.run({ ...task, seed });
+    options.onProgress?.(++done, total);
+    return fit;
+  }
+
+  async function fitMember({ name, holdsOut }: Learner): Promise<FittedMember> {
+    if (holdsOut) return { name, ...(await run({ learner: name })) } as FittedMember;
+    const heldOut = new Float32Array(data.rows * data.classCount);
+    const rounds = await Promise.all(
+      Array.from({ length: folds }, async (_, fold) => {
+        const fit = await run({ learner: name, without: { foldOf, fold } });
+        putRows(heldOut, data.classCount, splitAt(foldOf, fold).inside, fit.heldOut as Float32Array);
+        return fit.rounds ?? 0;
+      }),
+    );
+    if (!needsModels) return { name, heldOut };
+    // More rows bear a little more training than the folds chose.
+    const { model } = await run({ learner: name, rounds: Math.ceil(sum(rounds) / (folds - 1)) });
+    return { name, heldOut, model };
+  }
+
+  try {
+    options.onProgress?.(0, total);
+    return await Promise.all(learners.map(fitMember));
+  } finally {
+    await runner.close();
+  }
+}
+
+async function startRunner(data: Dataset, threads: number): Promise<Runner> {
+  if (threads <= 1) {
+    let last: Promise<unknown> = Promise.resolve();
+    return {
+      run(task) {
+        const fit = last.then(() => nextTurn()).then(() => runFitTask({ ...task, data }));
+        last = fit;
+        return fit;
+      },
+      async close() {},
+    };
+  }
+  const { Tinypool } = await import("tinypool");
+  const filename = new URL("../../dist/pool/fit-task.js", import.meta.url).href;
+  const workers = new Tinypool({ filename, minThreads: threads, maxThreads: threads, execArgv: [] });
+  const x = new Float32Array(new SharedArrayBuffer(data.x.byteLength));
+  x.set(data.x);
+  const shared = { ...data, x, carried: new Float64Array(0) };
+  return { run: (task) => workers.run({ ...task, data: shared }), close: () => workers.destroy() };
+}

@@ -1,0 +1,151 @@
+import { clamp } from "../core/arrays.js";
+import { knob } from "../core/knob.js";
+import type { Profile } from "../pool/types.js";
+
+export type ScoreRule = { kind: "auto" } | { kind: "precision"; share: number } | { kind: "budget"; share: number };
+
+/** A threshold on the score that follows the stream. All that it has learnt is in `state`. */
+export interface ScoreCut {
+  readonly state: Float64Array;
+  /** Flag at this score or above. */
+  readonly threshold: number;
+  learn(score: number): void;
+  /** Fits a whole table at once. */
+  settle(scores: Float32Array): void;
+}
+
+/** Records over which the past fades to a third. */
+const MEMORY = 1500;
+const NOTHING_FLAGGED = 2;
+
+export function createScoreCut(rule: ScoreRule, _profile: Pick<Profile, "calibration">): ScoreCut {
+  if (rule.kind === "auto") return new BestF1Cut();
+  return rule.kind === "precision" ? new PrecisionCut(rule.share) : new BudgetCut(rule.share);
+}
+
+const LOWEST_AUTO_CUT = knob("cutLow", 0.25);
+
+/** Expected F1 peaks at a threshold of half its best value (Lipton et al., 2014). */
+class BestF1Cut implements ScoreCut {
+  /** Twice the expected right flags; and the flags plus the expected wrong labels. It starts as a few records' worth. */
+  readonly state = Float64Array.of(7, 10);
+
+  get threshold(): number {
+    return Math.max(LOWEST_AUTO_CUT, this.state[0] / this.state[1] * knob("cutScale", 0.5));
+  }
+
+  learn(score: number): void {
+    const { state } = this;
+    const flagged = Number(score >= this.threshold);
+    state[0] = state[0] * (1 - 1 / MEMORY) + 2 * score * flagged;
+    state[1] = state[1] * (1 - 1 / MEMORY) + score + flagged + 1e-6;
+  }
+
+  settle(scores: Float32Array): void {
+    for (let round = 0; round < 8; round++) {
+      const { threshold } = this;
+      let [right, all] = [0, 1e-6];
+      for (const score of scores) {
+        all += score >= threshold ? score + 1 : score;
+        if (score >= threshold) right += 2 * score;
+      }
+      this.state.set([right, all]);
+    }
+  }
+}
+
+const BINS = 256;
+/** The bins span log-odds from −EDGE to EDGE. */
+const EDGE = 16;
+const REVIEW_EVERY = 16;
+const [THRESHOLD, SEEN, SURPLUS] = [BINS, BINS + 1, BINS + 2];
+
+/** A cut that is read off a fading histogram of the scores, and nudged to work off what it has over- or under-spent. */
+abstract class HistogramCut implements ScoreCut {
+  readonly state = new Float64Array(BINS + 3);
+
+  constructor(
+    protected readonly share: number,
+    start: number,
+  ) {
+    this.state[THRESHOLD] = start;
+  }
+
+  get threshold(): number {
+    return this.state[THRESHOLD];
+  }
+
+  learn(score: number): void {
+    const { state } = this;
+    state[SURPLUS] += this.earns(score, score >= this.threshold);
+    const logOdds = Math.log(score / (1 - score));
+    state[clamp(Math.floor(((logOdds + EDGE) * BINS) / (2 * EDGE)), 0, BINS - 1)]++;
+    if (++state[SEEN] % REVIEW_EVERY !== 0) return;
+    const kept = 1 - REVIEW_EVERY / MEMORY;
+    let total = 0;
+    for (let bin = 0; bin < BINS; bin++) {
+      state[bin] = state[bin] > 1e-6 ? state[bin] * kept : 0;
+      total += state[bin];
+    }
+    state[SURPLUS] *= kept;
+    state[THRESHOLD] = this.walkDown(total, state[SURPLUS]);
+  }
+
+  settle(scores: Float32Array): void {
+    const sorted = scores.slice().sort();
+    let balance = 0;
+    for (const score of sorted) balance += this.earns(score, false);
+    this.state[THRESHOLD] = NOTHING_FLAGGED;
+    for (let at = sorted.length - 1; at >= 0; at--) {
+      balance += this.earns(sorted[at], true) - this.earns(sorted[at], false);
+      if (balance < -1e-6) break;
+      if (at === 0 || sorted[at - 1] < sorted[at]) this.state[THRESHOLD] = sorted[at];
+    }
+  }
+
+  /** What a record adds to the balance, which the rule keeps at or above zero. */
+  protected abstract earns(score: number, isFlagged: boolean): number;
+
+  /** The lowest threshold at which the recent records would have left the balance at zero. */
+  private walkDown(total: number, surplus: number): number {
+    let balance = total * this.earns(0, false) + surplus;
+    for (let bin = BINS - 1; bin >= 0; bin--) {
+      const score = scoreAt(bin + 0.5);
+      const change = this.state[bin] * (this.earns(score, true) - this.earns(score, false));
+      if (change < 0 && balance + change < 0) return scoreAt(bin + 1 - Math.max(0, balance) / -change);
+      balance += change;
+    }
+    return 0;
+  }
+}
+
+function scoreAt(bin: number): number {
+  return 1 / (1 + Math.exp(EDGE - (bin * 2 * EDGE) / BINS));
+}
+
+/** Flags as many as it can while their mean score stays at `share`. */
+class PrecisionCut extends HistogramCut {
+  constructor(share: number) {
+    super(share, share);
+  }
+
+  override get threshold(): number {
+    // A record below half the target spends much of the balance and is seldom worth a look.
+    return clamp(super.threshold, this.share / 2, this.share);
+  }
+
+  protected earns(score: number, isFlagged: boolean): number {
+    return isFlagged ? score - this.share : 0;
+  }
+}
+
+/** Flags the most suspect `share` of the records. */
+class BudgetCut extends HistogramCut {
+  constructor(share: number) {
+    super(share, 1 - share);
+  }
+
+  protected earns(_score: number, isFlagged: boolean): number {
+    return this.share - Number(isFlagged);
+  }
+}
