@@ -5,3 +5,7 @@ export * from "./panels";
 export * from "./paper";
 export * from "./tables";
 export * from "./trees";
+export * from "./boosting";
+export * from "./histograms";
+export * from "./splits";
+export * from "./training";
