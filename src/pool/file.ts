@@ -72,7 +72,9 @@ export async function savePool(pool: Pool, path: string): Promise<void> {
 
 export async function loadPool(path: string): Promise<Pool> {
   const bytes = await readFile(path).catch((error) => {
-    throw new InputError(`Cannot read the pool ${path}: ${error.code === "ENOENT" ? "there is no such file" : messageOf(error)}.`);
+    throw new InputError(
+      `Cannot read the pool ${path}: ${error.code === "ENOENT" ? "there is no such file" : messageOf(error)}.`,
+    );
   });
   return decodePool(bytes, path);
 }
@@ -91,7 +93,9 @@ function arrayCodec({ arrays, store }: { arrays: Uint8Array[]; store?(bytes: Uin
     codec.register({
       type,
       encode: (value) =>
-        value instanceof kind ? encode(store?.(new Uint8Array(value.buffer, value.byteOffset, value.byteLength))) : null,
+        value instanceof kind
+          ? encode(store?.(new Uint8Array(value.buffer, value.byteOffset, value.byteLength)))
+          : null,
       // The copy aligns the array.
       decode: (reference) => new kind(new Uint8Array(arrays[decode(reference) as number]).buffer),
     });

@@ -22,7 +22,8 @@ const FEWEST_UNSEEN_ROWS = 30;
 
 /** Calibrates the stack, grades the members and scores the training rows, each on opinions that are truly held out. */
 export function weigh(opinions: readonly Opinion[], data: Dataset): Weighing {
-  const unseenBy = (members: readonly Opinion[]) => range(data.rows).filter((row) => !members.some(({ seen }) => seen?.[row]));
+  const unseenBy = (members: readonly Opinion[]) =>
+    range(data.rows).filter((row) => !members.some(({ seen }) => seen?.[row]));
   const unseen = unseenBy(opinions);
   if (unseen.length < Math.min(FEWEST_UNSEEN_ROWS, data.rows)) {
     const names = opinions.filter(({ seen }) => seen?.includes(1)).map(({ name }) => name);
@@ -31,15 +32,22 @@ export function weigh(opinions: readonly Opinion[], data: Dataset): Weighing {
         `rows that it never saw: give a table with at least ${FEWEST_UNSEEN_ROWS} of those.`,
     );
   }
-  const rowsOf = (matrix: Float32Array) => (unseen.length < data.rows ? takeRows(matrix, data.classCount, unseen) : matrix);
+  const rowsOf = (matrix: Float32Array) =>
+    unseen.length < data.rows ? takeRows(matrix, data.classCount, unseen) : matrix;
   const { calibration, hasSkill } = calibrate(
     opinions.map(({ heldOut }) => rowsOf(heldOut)),
     takeRows(data.y, 1, unseen),
     data.classCount,
   );
-  const scores = combine(unseen.length < data.rows ? withoutSeenRows(opinions, data) : opinions.map(({ heldOut }) => heldOut), calibration);
+  const scores = combine(
+    unseen.length < data.rows ? withoutSeenRows(opinions, data) : opinions.map(({ heldOut }) => heldOut),
+    calibration,
+  );
   return {
-    members: opinions.map((opinion) => ({ name: opinion.name, accuracy: agreement(opinion.heldOut, data, unseenBy([opinion])) })),
+    members: opinions.map((opinion) => ({
+      name: opinion.name,
+      accuracy: agreement(opinion.heldOut, data, unseenBy([opinion])),
+    })),
     calibration,
     hasSkill,
     accuracy: agreement(scores.posterior, data, range(data.rows)),

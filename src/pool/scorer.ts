@@ -1,11 +1,11 @@
 import type { Features } from "../data/batch.js";
+import { featureLevels } from "../data/encoding.js";
 import type { Panel } from "../kernels/panel.js";
 import { TILE, Workspace, withScratch } from "../kernels/wasm.js";
 import type { Model } from "../shapes/models.js";
 import { compileModel } from "../shapes/predict.js";
 import { Program } from "../shapes/program.js";
-import { featureLevels } from "../data/encoding.js";
-import { createImportedPredictor, isImported } from "./imported/model.js";
+import { createImportedPredictor, isImported } from "./imported-seam.js";
 import type { Pool, Scorer, Scores, Stack } from "./types.js";
 
 /** A member's model, or a function that gives its probabilities for the batch in hand. */
@@ -20,7 +20,9 @@ export async function createScorer(pool: Pick<Pool, "encoding" | "models" | "cal
     pool.models.map((model) => (isImported(model) ? createImportedPredictor(model, classCount) : undefined)),
   );
   let supplied: (Float32Array | undefined)[] = [];
-  const sources = pool.models.map((model, member) => (isImported(model) ? () => supplied[member] as Float32Array : model));
+  const sources = pool.models.map((model, member) =>
+    isImported(model) ? () => supplied[member] as Float32Array : model,
+  );
   const program = new Program(new Workspace(), featureLevels(pool.encoding.columns), classCount);
   const score = compilePool(program, sources, pool.calibration);
   return {
@@ -55,7 +57,8 @@ function compilePool(program: Program, sources: readonly Source[], stack: Stack)
     const weight = stack.weights[member];
     program.add(({ tiles }) => {
       kernels.writeVotes(votes.byteOffset + member * 2, members, chances.address, classCount, tiles);
-      if (weight > 0) kernels.addLogs(posterior.address, chances.address, tiles * TILE * classCount, weight, DOUBT / classCount);
+      if (weight > 0)
+        kernels.addLogs(posterior.address, chances.address, tiles * TILE * classCount, weight, DOUBT / classCount);
     });
   }
   program.add(({ tiles }) => kernels.softmax(posterior.address, classCount, tiles));
@@ -72,6 +75,8 @@ function compilePool(program: Program, sources: readonly Source[], stack: Stack)
 
 function compileSupplied(program: Program, supply: () => Float32Array): Panel {
   const panel = program.panel(program.classCount);
-  program.add(({ first, rows }) => panel.write(supply().subarray(first * panel.width, (first + rows) * panel.width), rows));
+  program.add(({ first, rows }) =>
+    panel.write(supply().subarray(first * panel.width, (first + rows) * panel.width), rows),
+  );
   return panel;
 }

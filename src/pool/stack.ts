@@ -41,13 +41,15 @@ export function fitStack(heldOut: readonly Float32Array[], labels: Int32Array, c
     let likelihood = 0;
     for (let step = 0; step < STEPS; step++) {
       kernels.fillPanel(chances.address, classCount, state.byteOffset + members * 4, chances.tiles);
-      for (const [member, address] of logs.entries()) kernels.addScaled(chances.address, address, length, state[member]);
+      for (const [member, address] of logs.entries())
+        kernels.addScaled(chances.address, address, length, state[member]);
       kernels.softmax(chances.address, classCount, chances.tiles);
       likelihood = noise.update(chances, labels, errors, step === STEPS - 1);
       kernels.addColumnSums(gradient.byteOffset + members * 4, errors.address, classCount, errors.tiles);
       const meanWeight = state.subarray(0, members).reduce((total, weight) => total + weight) / members;
       for (const [member, address] of logs.entries()) {
-        gradient[member] = kernels.dot(errors.address, address, length) + knob("stShrink", 20) * (state[member] - meanWeight);
+        gradient[member] =
+          kernels.dot(errors.address, address, length) + knob("stShrink", 20) * (state[member] - meanWeight);
       }
       for (let at = members; at < members + classCount; at++) gradient[at] += knob("stBias", 10) * state[at];
       kernels.adamStep(state.byteOffset, size, 0.04 * Math.min(1, (step + 1) / 10) * (1 - step / STEPS), 1, 0);
@@ -77,7 +79,9 @@ class NoiseLayer {
       const [given, actual] = [Math.floor(at / classCount), at % classCount];
       return start * ((sizes[given] + 1) / rows) + (given === actual ? 1 - start : 0);
     });
-    this.pseudoCounts = this.chances.map((chance) => chance * knob("stPseudo", 3) * Math.max(1, classCount * knob("stPseudoK", 0)));
+    this.pseudoCounts = this.chances.map(
+      (chance) => chance * knob("stPseudo", 3) * Math.max(1, classCount * knob("stPseudoK", 0)),
+    );
   }
 
   /** One EM step. Writes the gradient with respect to the logits, and returns the log-likelihood if asked. */
@@ -91,7 +95,8 @@ class NoiseLayer {
     for (let row = 0; row < labels.length; row++) {
       const [start, given] = [posterior.indexOf(row, 0), labels[row] * classCount];
       let total = 0;
-      for (let actual = 0; actual < classCount; actual++) total += values[start + actual * TILE] * chances[given + actual];
+      for (let actual = 0; actual < classCount; actual++)
+        total += values[start + actual * TILE] * chances[given + actual];
       if (measures) likelihood += Math.log(total);
       const inverse = 1 / total;
       for (let actual = 0, at = start; actual < classCount; actual++, at += TILE) {

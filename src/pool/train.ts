@@ -13,7 +13,7 @@ import { measureBaseline } from "./baseline.js";
 import { withVersion } from "./file.js";
 import { type FitOptions, fitMembers } from "./fit-members.js";
 import { type Opinion, weigh } from "./held-out.js";
-import { createImportedPredictor, type ImportedMember, isImported } from "./imported/model.js";
+import { createImportedPredictor, type ImportedMember, isImported } from "./imported-seam.js";
 import { countClasses } from "./profile.js";
 import { sampleReference } from "./reference.js";
 import { createScorer } from "./scorer.js";
@@ -87,7 +87,11 @@ async function train(training: TrainingData, options: TrainOptions, needsModels:
   const imported = options.imported ?? [];
   checkMemberCount(learners.length + imported.length);
   const all = labelledRows(training);
-  const sampled = sampleGroups(all.data, imported.map(({ seenRows }) => seenRows && takeRows(seenRows, 1, all.rows)), options.seed);
+  const sampled = sampleGroups(
+    all.data,
+    imported.map(({ seenRows }) => seenRows && takeRows(seenRows, 1, all.rows)),
+    options.seed,
+  );
   const data = sampled ? takeDataset(all.data, sampled) : all.data;
   const rows = sampled ? takeRows(all.rows, 1, sampled) : all.rows;
   const fitted = await fitMembers(data, learners, needsModels || sampled !== undefined, options);
@@ -107,7 +111,11 @@ function checkMemberCount(count: number): void {
   throw new InputError(`A pool needs from 1 to ${LIMITS.members} members, and this one would have ${count}.`);
 }
 
-async function askImported({ name, model, seenRows }: ImportedMember, data: Dataset, rows: Int32Array): Promise<Opinion> {
+async function askImported(
+  { name, model, seenRows }: ImportedMember,
+  data: Dataset,
+  rows: Int32Array,
+): Promise<Opinion> {
   const heldOut = isImported(model)
     ? await (await createImportedPredictor(model, data.classCount))(data)
     : predict(model, data, data.classCount);
@@ -118,7 +126,11 @@ async function askImported({ name, model, seenRows }: ImportedMember, data: Data
  * The rows of a random sample of whole groups, or undefined if the table is small enough. Rows that a pretrained member
  * has seen are all in it, because only there can its opinion of them be set aside.
  */
-function sampleGroups(data: Dataset, seen: (Uint8Array | undefined)[], seed: string | number = 0): Int32Array | undefined {
+function sampleGroups(
+  data: Dataset,
+  seen: (Uint8Array | undefined)[],
+  seed: string | number = 0,
+): Int32Array | undefined {
   const size = clamp(MOST_CELLS / Math.max(data.classCount, data.levels.length / 2), FEWEST_ROWS, MOST_ROWS);
   if (data.rows <= size) return undefined;
   const { ids, count } = compactGroups(data.groups);

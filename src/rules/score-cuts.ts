@@ -31,7 +31,7 @@ class BestF1Cut implements ScoreCut {
   readonly state = Float64Array.of(7, 10);
 
   get threshold(): number {
-    return Math.max(LOWEST_AUTO_CUT, this.state[0] / this.state[1] * knob("cutScale", 0.5));
+    return Math.max(LOWEST_AUTO_CUT, (this.state[0] / this.state[1]) * knob("cutScale", 0.5));
   }
 
   learn(score: number): void {

@@ -104,7 +104,10 @@ export class Suspicion {
   /** Fits a whole table by plain EM, so that the order of its rows is of no account. */
   settle(labels: Int32Array, posterior: Float32Array): void {
     const { classCount, stride, chances } = this;
-    const rounds = Math.max(6, Math.min(SETTLING_ROUNDS, Math.floor((MOST_SETTLING_CELLS * SETTLING_ROUNDS) / posterior.length)));
+    const rounds = Math.max(
+      6,
+      Math.min(SETTLING_ROUNDS, Math.floor((MOST_SETTLING_CELLS * SETTLING_ROUNDS) / posterior.length)),
+    );
     for (let round = 0; round < rounds; round++) {
       const counts = new Float64Array(this.clockAt);
       let wrong = 0;
@@ -126,7 +129,10 @@ export class Suspicion {
     return Float64Array.from({ length: classCount ** 2 }, (_, at) => {
       const [given, actual] = [Math.floor(at / classCount), at % classCount];
       const usual = given === actual ? 1 - rate : (rate * prior[actual]) / (1 - prior[given]);
-      return (state[given * this.stride + actual] + priorRows * usual) / (state[given * this.stride + classCount] + priorRows);
+      return (
+        (state[given * this.stride + actual] + priorRows * usual) /
+        (state[given * this.stride + classCount] + priorRows)
+      );
     });
   }
 }

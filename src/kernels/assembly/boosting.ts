@@ -23,7 +23,9 @@ export function softmaxGradients(
     const own = row * size;
     let total = f32x4.splat(0);
     for (let at = own; at < own + size; at += 16) {
-      const power = inline.always(exp4(f32x4.pmin(f32x4.splat(25), f32x4.pmax(f32x4.splat(-25), v128.load(scores + at)))));
+      const power = inline.always(
+        exp4(f32x4.pmin(f32x4.splat(25), f32x4.pmax(f32x4.splat(-25), v128.load(scores + at)))),
+      );
       v128.store(gradients + at, power);
       total = f32x4.add(total, power);
     }

@@ -26,7 +26,7 @@ export function fillHistogram(
     const head = v128.load(entry);
     if (size === 16) {
       for (let feature = features, base = histogram; feature < lastFeature; feature += 4, base += step) {
-        const at = base + (<usize>load<u8>(codes + load<usize>(feature)) << 4);
+        const at = base + ((<usize>load<u8>(codes + load<usize>(feature))) << 4);
         v128.store(at, f32x4.add(v128.load(at), head));
       }
       continue;
@@ -59,7 +59,8 @@ export function bestCut(
 ): i32 {
   const total = sums + size;
   memory.fill(total, 0, size);
-  for (let at = histogram, end = histogram + bins * size; at < end; at += size) inline.always(addEntry(total, at, size));
+  for (let at = histogram, end = histogram + bins * size; at < end; at += size)
+    inline.always(addEntry(total, at, size));
   const weight = load<f32>(total);
   memory.fill(sums, 0, size);
   let bestScore = inline.always(cutScore(sums, total, size, ridge)) + leastGain;
@@ -112,7 +113,7 @@ export function partitionRows(rows: usize, count: usize, codes: usize, step: usi
     const row = load<usize>(at);
     store<usize>(at, load<usize>(next));
     store<usize>(next, row);
-    next += <usize>(<u32>load<u8>(codes + row * step) <= bin) << 2;
+    next += (<usize>(<u32>load<u8>(codes + row * step) <= bin)) << 2;
   }
   return (next - rows) >> 2;
 }

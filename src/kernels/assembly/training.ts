@@ -3,7 +3,10 @@ import { addProduct, LINE, sumLanes } from "./lanes";
 /** Zeroes the gradient wherever the unit was off. */
 export function reluGradient(gradient: usize, activations: usize, count: usize): void {
   for (let at: usize = 0; at < count * 4; at += 16) {
-    v128.store(gradient + at, v128.and(v128.load(gradient + at), f32x4.gt(v128.load(activations + at), f32x4.splat(0))));
+    v128.store(
+      gradient + at,
+      v128.and(v128.load(gradient + at), f32x4.gt(v128.load(activations + at), f32x4.splat(0))),
+    );
   }
 }
 

@@ -36,7 +36,13 @@ export function chooseBins(data: Dataset, mostBins: number): Bins {
 }
 
 /** Writes the bin of row r and input c to `codes[r · rowStep + c · columnStep]`. */
-export function writeCodes(bins: Bins, features: Features, codes: Uint8Array, rowStep: number, columnStep: number): void {
+export function writeCodes(
+  bins: Bins,
+  features: Features,
+  codes: Uint8Array,
+  rowStep: number,
+  columnStep: number,
+): void {
   const values = applyInputMap(bins.input, features);
   const width = bins.cuts.length;
   const padded = new Float32Array(256);
@@ -77,7 +83,10 @@ function categoryOrders(data: Dataset, source: number): MapOutput[] {
   const classSizes = tally(y, classCount);
   const common = range(classCount).sort((a, b) => classSizes[b] - classSizes[a] || a - b);
   for (const label of common.subarray(0, levels > 2 ? Math.min(classCount - 1, ORDERING_CLASSES) : 0)) {
-    const hits = tally(codes.filter((_, row) => y[row] === label), levels + 1);
+    const hits = tally(
+      codes.filter((_, row) => y[row] === label),
+      levels + 1,
+    );
     const usual = classSizes[label] / rows;
     orders.push(
       Float32Array.from(sizes, (size, level) =>

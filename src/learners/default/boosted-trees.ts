@@ -47,7 +47,10 @@ class Booster {
   private readonly histogramFloats: number;
   /** One histogram for each depth. */
   private readonly histograms: number[];
-  private readonly at: Record<"codes" | "labels" | "scores" | "gradients" | "curvatures" | "entries" | "binCounts" | "sums", number>;
+  private readonly at: Record<
+    "codes" | "labels" | "scores" | "gradients" | "curvatures" | "entries" | "binCounts" | "sums",
+    number
+  >;
 
   constructor(
     private readonly workspace: Workspace,
@@ -61,14 +64,20 @@ class Booster {
     this.nodes = new NodeList(this.bins);
     this.stride = Math.ceil(classCount / 4) * 4;
     this.entrySize = classCount < 4 ? 16 : classCount < 8 ? 32 : 64;
-    this.rate = knob("gbRate", 0.1) * clamp(Math.sqrt(data.rows / 2500), 0.7, 2) * (classCount > 2 ? knob("gbMulti", 2) : 1);
+    this.rate =
+      knob("gbRate", 0.1) * clamp(Math.sqrt(data.rows / 2500), 0.7, 2) * (classCount > 2 ? knob("gbMulti", 2) : 1);
     this.slip = knob("gbSlip", 0.1) / classCount;
-    this.bias = Float32Array.from(tally(data.y, classCount), (size) => Math.log(((size + 0.5) * classCount) / (data.rows + 1)));
+    this.bias = Float32Array.from(tally(data.y, classCount), (size) =>
+      Math.log(((size + 0.5) * classCount) / (data.rows + 1)),
+    );
     this.rows = workspace.ints(total);
     this.validationRows = workspace.copy(range(total).subarray(data.rows));
     const width = this.bins.cuts.length;
     this.inputs = workspace.copy(range(width));
-    this.inputsTried = Math.min(width, Math.max(4, Math.min(Math.ceil(width * knob("gbCols", 0.5)), MOST_INPUTS + (width >> 5))));
+    this.inputsTried = Math.min(
+      width,
+      Math.max(4, Math.min(Math.ceil(width * knob("gbCols", 0.5)), MOST_INPUTS + (width >> 5))),
+    );
     this.sketch = workspace.floats(classCount * 2);
     this.leaf = workspace.floats(this.stride);
     this.chances = workspace.floats(total);
@@ -144,7 +153,18 @@ class Booster {
     const { at, inputs, inputsTried } = this;
     const cut =
       depth < DEPTH
-        ? kernels.bestCut(histogram, BINS, this.entrySize, inputs.byteOffset, inputsTried, at.binCounts, at.sums, RIDGE, LEAST_WEIGHT, knob("gbGain", 0))
+        ? kernels.bestCut(
+            histogram,
+            BINS,
+            this.entrySize,
+            inputs.byteOffset,
+            inputsTried,
+            at.binCounts,
+            at.sums,
+            RIDGE,
+            LEAST_WEIGHT,
+            knob("gbGain", 0),
+          )
         : -1;
     if (cut < 0) {
       this.makeLeaf(node, sample, followers);
@@ -179,7 +199,17 @@ class Booster {
     const { classCount } = this.data;
     // With two classes each score takes the whole step, which would double it.
     const rate = classCount === 2 ? this.rate / 2 : this.rate;
-    kernels.newtonLeaf(leaf.byteOffset, at.gradients, at.curvatures, stride, sample.address, sample.count, knob("gbLeafRidge", 1), knob("gbLimit", 4), rate);
+    kernels.newtonLeaf(
+      leaf.byteOffset,
+      at.gradients,
+      at.curvatures,
+      stride,
+      sample.address,
+      sample.count,
+      knob("gbLeafRidge", 1),
+      knob("gbLimit", 4),
+      rate,
+    );
     kernels.addToRows(at.scores, stride, leaf.byteOffset, sample.address, sample.count);
     kernels.addToRows(at.scores, stride, leaf.byteOffset, followers.address, followers.count);
     this.nodes.setLeaf(node, this.leaves.length / classCount);
@@ -188,12 +218,33 @@ class Booster {
 
   private fillHistogram(histogram: number, rows: number, count: number): void {
     const { at, inputs, inputsTried, entrySize } = this;
-    this.workspace.kernels.fillHistogram(histogram, BINS, entrySize, inputs.byteOffset, inputsTried, at.codes, inputs.length, at.entries, rows, count);
+    this.workspace.kernels.fillHistogram(
+      histogram,
+      BINS,
+      entrySize,
+      inputs.byteOffset,
+      inputsTried,
+      at.codes,
+      inputs.length,
+      at.entries,
+      rows,
+      count,
+    );
   }
 
   private differentiate(rows: number, count: number): void {
     const { at, chances, stride, slip } = this;
-    this.workspace.kernels.softmaxGradients(at.gradients, at.curvatures, chances.byteOffset, at.scores, stride, at.labels, rows, count, slip);
+    this.workspace.kernels.softmaxGradients(
+      at.gradients,
+      at.curvatures,
+      chances.byteOffset,
+      at.scores,
+      stride,
+      at.labels,
+      rows,
+      count,
+      slip,
+    );
   }
 
   private validationLoss(): number {

@@ -46,8 +46,13 @@ function smoothOutputs(sample: Features, all: Features): MapOutput[] {
     const common = range(levels)
       .filter((level) => sizes[level] >= 3 && sizes[level] < all.rows)
       .sort((a, b) => sizes[b] - sizes[a] || a - b);
-    if (levels === 2 && sum(sizes) === all.rows) return common.length > 0 ? [{ source, lookup: [-1 * knob("emCat", 1) * Math.SQRT1_2, knob("emCat", 1) * Math.SQRT1_2] }] : [];
-    return Array.from(common.subarray(0, MOST_INDICATORS), (level) => indicator(source, levels, level, knob("emCat", 1)));
+    if (levels === 2 && sum(sizes) === all.rows)
+      return common.length > 0
+        ? [{ source, lookup: [-1 * knob("emCat", 1) * Math.SQRT1_2, knob("emCat", 1) * Math.SQRT1_2] }]
+        : [];
+    return Array.from(common.subarray(0, MOST_INDICATORS), (level) =>
+      indicator(source, levels, level, knob("emCat", 1)),
+    );
   });
   return outputs.length > 0 ? outputs : [{ source: 0, scale: 0, squash: 1 }];
 }
@@ -71,7 +76,12 @@ function featureStretch(sample: Dataset, seed: string): Float64Array {
     kept: 0,
     grown: 24,
     share: 0.5,
-    growth: (inputs) => ({ tries: Math.ceil(inputs / 3), randomCuts: true, depth: 12, leastLeaf: Math.ceil(sample.rows / knob("emLeaf", 300)) }),
+    growth: (inputs) => ({
+      tries: Math.ceil(inputs / 3),
+      randomCuts: true,
+      depth: 12,
+      leastLeaf: Math.ceil(sample.rows / knob("emLeaf", 300)),
+    }),
   });
   const mean = sum(gains) / width || 1;
   const stretch = gains.map((gain) => (gain / mean + 0.02) ** knob("emPower", 0.4));
@@ -104,7 +114,14 @@ function principalAxes(values: Float32Array, rows: number, width: number, axes: 
       basis.fill(0);
       for (let tile = 0; tile < input.tiles; tile += 8) {
         const tiles = Math.min(8, input.tiles - tile);
-        kernels.addCrossProducts(basis.byteOffset, scores.tileAddress(tile), axes, input.tileAddress(tile), width, tiles);
+        kernels.addCrossProducts(
+          basis.byteOffset,
+          scores.tileAddress(tile),
+          axes,
+          input.tileAddress(tile),
+          width,
+          tiles,
+        );
       }
       orthonormalise(basis, width);
     }

@@ -38,7 +38,20 @@ export class GiniGrower {
   private readonly present: Int32Array;
   private readonly totals: Int32Array;
   private readonly best: Int32Array;
-  private readonly at: Record<"codes" | "rows" | "classOf" | "labels" | "left" | "numbers" | "room" | "present" | "totals" | "passengers" | "best", number>;
+  private readonly at: Record<
+    | "codes"
+    | "rows"
+    | "classOf"
+    | "labels"
+    | "left"
+    | "numbers"
+    | "room"
+    | "present"
+    | "totals"
+    | "passengers"
+    | "best",
+    number
+  >;
   private keeping = true;
 
   constructor(
@@ -104,13 +117,22 @@ export class GiniGrower {
   }
 
   /** Returns the subtree's errors plus the cost of its leaves. */
-  private growNode(node: number, start: number, count: number, firstRider: number, riders: number, depth: number): number {
+  private growNode(
+    node: number,
+    start: number,
+    count: number,
+    firstRider: number,
+    riders: number,
+    depth: number,
+  ): number {
     const { kernels } = this.workspace;
     const { at, growth } = this;
     let classes = this.countClasses(start, count);
-    const asLeaf = growth.leafCost === undefined ? 0 : count - Math.max(...this.totals.subarray(0, classes)) + growth.leafCost;
+    const asLeaf =
+      growth.leafCost === undefined ? 0 : count - Math.max(...this.totals.subarray(0, classes)) + growth.leafCost;
     // A tree that is not kept need not grow where no passenger goes.
-    const mayGrow = classes > 1 && depth < growth.depth && count >= 2 * growth.leastLeaf && (this.keeping || riders > 0);
+    const mayGrow =
+      classes > 1 && depth < growth.depth && count >= 2 * growth.leastLeaf && (this.keeping || riders > 0);
     const cut = mayGrow ? this.chooseCut(start, count, classes) : -1;
     if (cut >= 0) {
       const [input, bin] = [cut >> 8, cut & 255];
@@ -120,7 +142,14 @@ export class GiniGrower {
       const left = this.keeping ? this.nodes.split(node, input, bin) : 0;
       const cost =
         this.growNode(left, start, onLeft, firstRider, leftRiders, depth + 1) +
-        this.growNode(left + 1, start + onLeft, count - onLeft, firstRider + leftRiders, riders - leftRiders, depth + 1);
+        this.growNode(
+          left + 1,
+          start + onLeft,
+          count - onLeft,
+          firstRider + leftRiders,
+          riders - leftRiders,
+          depth + 1,
+        );
       if (growth.leafCost === undefined || cost < asLeaf) return cost;
       this.nodes.truncate(left);
       classes = this.countClasses(start, count);
@@ -184,7 +213,8 @@ export class GiniGrower {
     for (let place = 0; place < leafWidth; place++) leafClasses.push(0);
     for (let index = 0; index < classes; index++) {
       let weakest = start;
-      for (let place = start + 1; place < start + leafWidth; place++) if (leaves[place] < leaves[weakest]) weakest = place;
+      for (let place = start + 1; place < start + leafWidth; place++)
+        if (leaves[place] < leaves[weakest]) weakest = place;
       if (totals[index] / count <= leaves[weakest]) continue;
       leaves[weakest] = totals[index] / count;
       leafClasses[weakest] = present[index];

@@ -34,7 +34,11 @@ export const kernelRidge: Learner = {
     const random = createRandom(`${seed}:kernel`);
     const input = distanceMap(data, seed);
     const points = { values: applyInputMap(input, data), rows: data.rows, width: mappedWidth(input) };
-    const affordable = clamp(Math.floor(SCORING_COST / (points.width + classCount + 16)), Math.min(2 * classCount, 512), MOST_LANDMARKS);
+    const affordable = clamp(
+      Math.floor(SCORING_COST / (points.width + classCount + 16)),
+      Math.min(2 * classCount, 512),
+      MOST_LANDMARKS,
+    );
     const count = Math.min(Math.max(128, affordable), Math.ceil(data.rows / 2));
     const landmarks = kMeans(samplePoints(points, count * 16, random), count, knob("krRounds", 4), random);
     const foldOf = assignFolds(data, FOLDS, random);
@@ -47,7 +51,8 @@ export const kernelRidge: Learner = {
       const heldOut = new Float32Array(data.rows * classCount);
       for (const [fold, rows] of folds.entries()) {
         const outputs = solver.apply(solver.solve(sums.toSpliced(fold, 1), ridge), rows);
-        for (let at = 0; at < outputs.length; at++) heldOut[rows[Math.floor(at / classCount)] * classCount + (at % classCount)] = outputs[at];
+        for (let at = 0; at < outputs.length; at++)
+          heldOut[rows[Math.floor(at / classCount)] * classCount + (at % classCount)] = outputs[at];
       }
       // Outputs near 0 and 1 become log-odds of about this size; the stack sets the final scale.
       const sharpness = knob("krSharp", 3) + Math.log(classCount);
@@ -55,7 +60,10 @@ export const kernelRidge: Learner = {
       const bias = new Float32Array(classCount);
       return {
         model: { shape: "kernel", input, landmarks: landmarks.values, gamma, weights, bias, link: "softmax" },
-        heldOut: softmaxRows(heldOut.map((output) => output * sharpness), classCount),
+        heldOut: softmaxRows(
+          heldOut.map((output) => output * sharpness),
+          classCount,
+        ),
       };
     });
   },
@@ -140,7 +148,9 @@ class RidgeSolver {
       for (let row = 0; row < tiles * TILE; row++) {
         const start = values.indexOf(row, 0);
         if (row >= count) for (let at = 0; at < size; at++) values.values[start + at * TILE] = 0;
-        else for (let at = 0, to = labels[first + row] * size; at < size; at++) byClass[to + at] += values.values[start + at * TILE];
+        else
+          for (let at = 0, to = labels[first + row] * size; at < size; at++)
+            byClass[to + at] += values.values[start + at * TILE];
       }
       workspace.kernels.addCrossProducts(gram.byteOffset, values.address, size, values.address, size, tiles);
     });
@@ -177,14 +187,28 @@ class RidgeSolver {
       const outputs = new Panel(workspace, classCount, CHUNK_TILES);
       const stored = workspace.copy(weights).byteOffset;
       this.eachChunk(points, rows, (first, count, tiles) => {
-        workspace.kernels.multiply(outputs.address, classCount, values.address, values.width, stored, values.width, 1, 0, tiles);
+        workspace.kernels.multiply(
+          outputs.address,
+          classCount,
+          values.address,
+          values.width,
+          stored,
+          values.width,
+          1,
+          0,
+          tiles,
+        );
         outputs.read(count, result, first);
       });
       return result;
     });
   }
 
-  private eachChunk(points: Points, rows: Int32Array, visit: (first: number, count: number, tiles: number) => void): void {
+  private eachChunk(
+    points: Points,
+    rows: Int32Array,
+    visit: (first: number, count: number, tiles: number) => void,
+  ): void {
     for (let first = 0; first < rows.length; first += CHUNK_TILES * TILE) {
       const chunk = takePoints(points, rows.subarray(first, first + CHUNK_TILES * TILE));
       const tiles = Math.ceil(chunk.rows / TILE);

@@ -20,10 +20,18 @@ const OVERLAP = knob("knOverlap", 6);
 const LEAST_OVERLAP = 2.5;
 
 /** Close to one nearest neighbour. It shares its table and its search with `neighbours`. */
-export const nearest: Learner = { name: "nearest", holdsOut: true, fit: (data, seed) => fitCells(data, seed, knob("knSharp", 4)) };
+export const nearest: Learner = {
+  name: "nearest",
+  holdsOut: true,
+  fit: (data, seed) => fitCells(data, seed, knob("knSharp", 4)),
+};
 
 /** Sixteen near neighbours: the nearest of each of sixteen disjoint subsamples (bagged 1-NN; Biau et al., 2010). */
-export const neighbours: Learner = { name: "neighbours", holdsOut: true, fit: (data, seed) => fitCells(data, seed, knob("knBroad", 0.5)) };
+export const neighbours: Learner = {
+  name: "neighbours",
+  holdsOut: true,
+  fit: (data, seed) => fitCells(data, seed, knob("knBroad", 0.5)),
+};
 
 function fitCells(data: Dataset, seed: string, power: number): Fit {
   const random = createRandom(`${seed}:cells`);
@@ -61,7 +69,13 @@ function fillCells(points: Points, centres: Points, cellSize: number, random: Ra
     const queries = workspace.copy(centres.values).byteOffset;
     const distances = workspace.floats(panel.tiles * TILE);
     const measure = (centre: number) =>
-      kernels.squaredDistances(distances.byteOffset, queries + centre * points.width * 4, panel.address, points.width, panel.tiles);
+      kernels.squaredDistances(
+        distances.byteOffset,
+        queries + centre * points.width * 4,
+        panel.address,
+        points.width,
+        panel.tiles,
+      );
     const least = new Float32Array(points.rows).fill(Number.POSITIVE_INFINITY);
     for (let centre = 0; centre < centres.rows; centre++) {
       measure(centre);
@@ -72,7 +86,8 @@ function fillCells(points: Points, centres: Points, cellSize: number, random: Ra
       measure(centre);
       for (let point = 0; point < points.rows; point++) distances[point] -= least[point];
       distances.fill(Number.POSITIVE_INFINITY, points.rows);
-      const within = (limit: number) => kernels.listAtMost(found.byteOffset, distances.byteOffset, distances.length, limit);
+      const within = (limit: number) =>
+        kernels.listAtMost(found.byteOffset, distances.byteOffset, distances.length, limit);
       let limit = 1e-3;
       while (within(limit) < Math.min(cellSize, points.rows) && limit < 1e30) limit *= 1.5;
       const chosen = found.slice(0, within(limit)).sort((a, b) => distances[a] - distances[b] || a - b);

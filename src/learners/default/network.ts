@@ -32,7 +32,13 @@ export const network: Learner = {
     const first = mappedWidth(input) > 48 ? 48 : knob("nnFirst", 64);
     const hidden = knob("nnSecond", 48) ? [first, knob("nnSecond", 48)] : [first];
     const visits = clamp(data.rows * knob("nnEpochs", 40), 30_000, knob("nnVisits", 300_000));
-    return train(data, input, { hidden, visits, rate: knob("nnRate", 0.01), decay: knob("nnDecay", 300) }, guide, random);
+    return train(
+      data,
+      input,
+      { hidden, visits, rate: knob("nnRate", 0.01), decay: knob("nnDecay", 300) },
+      guide,
+      random,
+    );
   },
 };
 
@@ -41,7 +47,12 @@ export const linear: Learner = {
   name: "linear",
   fit(data, seed, guide = {}) {
     const input = smoothMap(data, knob("liWidth", 96), createRandom(`${seed}:smooth`));
-    const schedule = { hidden: [], visits: clamp(data.rows * 20, 20_000, 150_000), rate: knob("liRate", 0.03), decay: knob("liDecay", 30) };
+    const schedule = {
+      hidden: [],
+      visits: clamp(data.rows * 20, 20_000, 150_000),
+      rate: knob("liRate", 0.03),
+      decay: knob("liDecay", 30),
+    };
     return train(data, input, schedule, guide, createRandom(`${seed}:linear`));
   },
 };
@@ -77,7 +88,9 @@ class Batches {
 
   constructor(workspace: Workspace, data: Dataset, input: InputMap, mostRows: number, random: Random) {
     const batch = BATCH_TILES * TILE;
-    const rows = new Int32Array(Math.ceil(Math.min(Math.max(data.rows, 4 * batch), mostRows + 4 * batch) / batch) * batch);
+    const rows = new Int32Array(
+      Math.ceil(Math.min(Math.max(data.rows, 4 * batch), mostRows + 4 * batch) / batch) * batch,
+    );
     for (let start = 0; start < rows.length && data.rows > 0; start += data.rows) {
       rows.set(shuffle(range(data.rows), random).subarray(0, rows.length - start), start);
     }
@@ -140,7 +153,17 @@ class Network {
       kernels.addColumnSums(gradients + biasAt * 4, gradient.address, gradient.width, BATCH_TILES);
       if (!below) break;
       const transposed = weights + weightsAt * 4;
-      kernels.multiply(below.gradient.address, inputs, gradient.address, gradient.width, transposed, 1, inputs, 0, BATCH_TILES);
+      kernels.multiply(
+        below.gradient.address,
+        inputs,
+        gradient.address,
+        gradient.width,
+        transposed,
+        1,
+        inputs,
+        0,
+        BATCH_TILES,
+      );
       kernels.reluGradient(below.gradient.address, input, below.out.values.length);
     }
   }
@@ -174,7 +197,17 @@ class Network {
     const last = this.layers[this.layers.length - 1].out;
     let input = batch;
     for (const { inputs, weightsAt, biasAt, out } of this.layers) {
-      kernels.multiply(out.address, out.width, input, inputs, weights + weightsAt * 4, inputs, 1, weights + biasAt * 4, BATCH_TILES);
+      kernels.multiply(
+        out.address,
+        out.width,
+        input,
+        inputs,
+        weights + weightsAt * 4,
+        inputs,
+        1,
+        weights + biasAt * 4,
+        BATCH_TILES,
+      );
       if (out !== last) kernels.relu(out.address, out.values.length);
       input = out.address;
     }
