@@ -3,7 +3,7 @@ import { Reason } from "../core/outcomes.js";
 import { type Records, UNKNOWN } from "./batch.js";
 import { foldName, quoted, quotedList } from "./cells/text.js";
 import { GAP } from "./cells/vocabulary.js";
-import { type Chunk, NOT_AN_OBJECT, type Table } from "./chunk.js";
+import { type Chunk, type Fault, NOT_AN_OBJECT, type Table } from "./chunk.js";
 import { requireColumn } from "./columns.js";
 import { type Column, type Encoding, featureLevels, widthOf } from "./encoding.js";
 import { columnEncoder, LabelEncoder, NameReader, type Target } from "./field-encoders.js";
@@ -129,7 +129,9 @@ export class RecordsBuilder {
     this.setFault(row, reason, detail);
   }
 
-  addChunk(chunk: Chunk): void {
+  addChunk(
+    chunk: Pick<Chunk, "rows" | "dateOrder" | "feed"> & { faults: ReadonlyMap<number, Omit<Fault, "text">> },
+  ): void {
     const base = this.reserve(chunk.rows);
     this.target.dateOrder = chunk.dateOrder;
     chunk.feed(this.fields, base);
