@@ -46,7 +46,10 @@ export function selectorsOf(data: Dataset): Selectors {
   };
 }
 
-/** The lower edge of each bin. Quantiles interpolate as R's do by default; bins that would be empty are merged. */
+/**
+ * The lower edge of each bin. Quantiles interpolate as R's do by default. A quartile at the least value would cut nothing
+ * off and lose a 0/1 column altogether, so that value gets a bin of its own.
+ */
 function quartileEdges({ ranks, values }: RankedColumn, counts: Int32Array): number[] {
   counts.fill(0, 0, values.length);
   let known = 0;
@@ -60,8 +63,9 @@ function quartileEdges({ ranks, values }: RankedColumn, counts: Int32Array): num
     const position = ((known - 1) * quartile) / 4;
     while (passed <= position) passed += counts[++rank];
     const step = position > passed - 1 ? (values[rank + 1] - values[rank]) * (position % 1) : 0;
-    const edge = Math.fround(values[rank] + step);
-    if (edge > values[0] && edge > edges[edges.length - 1]) edges.push(edge);
+    const value = Math.fround(values[rank] + step);
+    const edge = value > values[0] ? value : values[1];
+    if (edge > edges[edges.length - 1]) edges.push(edge);
   }
   return edges;
 }
