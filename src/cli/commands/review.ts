@@ -1,0 +1,77 @@
+import { type Command, Option } from "commander";
+import { addConnectionOptions, loadConnection } from "../../config/load.js";
+import { InputError } from "../../core/errors.js";
+import { openTable, type ReadOptions, type Table } from "../../data/table.js";
+import type { ReviewSummary } from "../../pipeline/review/ledger.js";
+import { drawSheet } from "../../pipeline/review/sheet.js";
+import { reviewTables } from "../../pipeline/review/tables.js";
+import { counted } from "../../report/numbers.js";
+import { formatReview } from "../../report/review-table.js";
+import { notice, printJson } from "../../report/terminal.js";
+import { parseShare } from "../share.js";
+import { addReadOptions } from "../table-options.js";
+
+interface Flags extends ReadOptions, Record<string, unknown> {
+  label?: string;
+  draw?: number;
+  seed?: string;
+  out?: string;
+  follow?: boolean;
+  json?: boolean;
+}
+
+const EXAMPLES = `
+An answer is the right label in sieve_answer, or yes or no in sieve_wrong.
+
+Examples:
+  labelsieve review judged.csv --draw 2% --out sheet.csv       make a sheet for reviewers
+  labelsieve review sheet.csv --label colour                   measure from their answers
+  labelsieve review answers.csv --brokers B --topic wine       also write them to wine.reviewed
+  labelsieve review --follow --brokers B --topic wine          take answers from wine.answers as they come`;
+
+export function define(command: Command): void {
+  command
+    .argument("[files...]", "tables of verdicts, of answers, or of both")
+    .option("--label <column>", "the column of given labels, in the output of filter or audit")
+    .option("--json", "print the summary as JSON")
+    .optionsGroup("Making a sheet:")
+    .addOption(
+      new Option("--draw <share>", "write the flagged rows and this share of the passed ones")
+        .argParser(parseShare)
+        .conflicts(["brokers", "topic", "follow", "json"]),
+    )
+    .option("--seed <seed>", "seeds the sample")
+    .option("--out <file>", "where to write the sheet (default: standard output)")
+    .optionsGroup("Reviewing a topic:")
+    .option("--follow", "keep running, and serve metrics")
+    .option("--flagged-topic <topic>", "verdicts on flagged records (default: TOPIC.flagged)")
+    .option("--review-topic <topic>", "verdicts on sampled passed records (default: TOPIC.review)")
+    .option("--answers-topic <topic>", "where answers arrive (default: TOPIC.answers)")
+    .option("--reviewed-topic <topic>", "where reviewed records go (default: TOPIC.reviewed)")
+    .option("--metrics-host <address>", "the address that serves metrics (default: 127.0.0.1)")
+    .option("--metrics-port <port>", "its port (default: 9465)");
+  addConnectionOptions(addReadOptions(command)).addHelpText("after", EXAMPLES).action(run);
+}
+
+async function run(paths: string[], flags: Flags): Promise<void> {
+  const tables = await Promise.all(paths.map((path) => openTable(path, { ...flags, reread: true })));
+  if (flags.draw !== undefined) return draw(tables, flags.draw, flags);
+  if (flags.out) throw new InputError("--out is where --draw writes its sheet. Give --draw too.");
+  const usesKafka = tables.length === 0 || Boolean(flags.brokers || flags.topic || flags.config || flags.follow);
+  const summary = usesKafka ? await reviewOnKafka(tables, flags) : await reviewTables(tables, flags);
+  if (flags.json) printJson(summary);
+  else console.log(formatReview(summary));
+}
+
+async function draw(tables: Table[], share: number, { out, seed }: Flags): Promise<void> {
+  if (tables.length !== 1) throw new InputError("--draw takes one table: the output of filter or audit.");
+  const { flagged, passed } = await drawSheet(tables[0], { share, seed, out });
+  console.error(`For review: ${counted(flagged, "flagged row")} and ${counted(passed, "passed row")}.`);
+}
+
+async function reviewOnKafka(tables: Table[], flags: Flags): Promise<ReviewSummary> {
+  const connection = loadConnection(flags);
+  const settings = loadReviewSettings(flags);
+  if (flags.follow) return (await import("../../service/review/follow.js")).followReview(connection, tables, settings);
+  return (await import("../../service/review/service.js")).reviewTopic(connection, { ...settings, tables, warn: notice });
+}
