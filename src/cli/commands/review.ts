@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { addConnectionOptions, loadConnection } from "../../config/load.js";
+import { addReviewOptions, loadReviewConfig } from "../../config/load.js";
 import { InputError } from "../../core/errors.js";
 import { openTable, type ReadOptions, type Table } from "../../data/table.js";
 import type { ReviewSummary } from "../../pipeline/review/ledger.js";
@@ -17,6 +17,8 @@ interface Flags extends ReadOptions, Record<string, unknown> {
   seed?: string;
   out?: string;
   follow?: boolean;
+  answersTopic?: string;
+  reviewedTopic?: string;
   json?: boolean;
 }
 
@@ -44,13 +46,9 @@ export function define(command: Command): void {
     .option("--out <file>", "where to write the sheet (default: standard output)")
     .optionsGroup("Reviewing a topic:")
     .option("--follow", "keep running, and serve metrics")
-    .option("--flagged-topic <topic>", "verdicts on flagged records (default: TOPIC.flagged)")
-    .option("--review-topic <topic>", "verdicts on sampled passed records (default: TOPIC.review)")
     .option("--answers-topic <topic>", "where answers arrive (default: TOPIC.answers)")
-    .option("--reviewed-topic <topic>", "where reviewed records go (default: TOPIC.reviewed)")
-    .option("--metrics-host <address>", "the address that serves metrics (default: 127.0.0.1)")
-    .option("--metrics-port <port>", "its port (default: 9465)");
-  addConnectionOptions(addReadOptions(command)).addHelpText("after", EXAMPLES).action(run);
+    .option("--reviewed-topic <topic>", "where reviewed records go (default: TOPIC.reviewed)");
+  addReviewOptions(addReadOptions(command)).addHelpText("after", EXAMPLES).action(run);
 }
 
 async function run(paths: string[], flags: Flags): Promise<void> {
@@ -59,6 +57,7 @@ async function run(paths: string[], flags: Flags): Promise<void> {
   if (flags.out) throw new InputError("--out is where --draw writes its sheet. Give --draw too.");
   const usesKafka = tables.length === 0 || Boolean(flags.brokers || flags.topic || flags.config || flags.follow);
   const summary = usesKafka ? await reviewOnKafka(tables, flags) : await reviewTables(tables, flags);
+  if (!summary) return;
   if (flags.json) printJson(summary);
   else console.log(formatReview(summary));
 }
@@ -69,9 +68,14 @@ async function draw(tables: Table[], share: number, { out, seed }: Flags): Promi
   console.error(`For review: ${counted(flagged, "flagged row")} and ${counted(passed, "passed row")}.`);
 }
 
-async function reviewOnKafka(tables: Table[], flags: Flags): Promise<ReviewSummary> {
-  const connection = loadConnection(flags);
-  const settings = loadReviewSettings(flags);
-  if (flags.follow) return (await import("../../service/review/follow.js")).followReview(connection, tables, settings);
-  return (await import("../../service/review/service.js")).reviewTopic(connection, { ...settings, tables, warn: notice });
+async function reviewOnKafka(tables: Table[], flags: Flags): Promise<ReviewSummary | undefined> {
+  const config = loadReviewConfig(flags);
+  const options = { tables, answersTopic: flags.answersTopic, reviewedTopic: flags.reviewedTopic };
+  if (!flags.follow) {
+    const { reviewTopic } = await import("../../service/review/service.js");
+    return reviewTopic(config, { ...options, warn: notice });
+  }
+  const stop = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => stop.abort());
+  return (await import("../../service/review/follow.js")).followReview(config, options, stop.signal);
 }

@@ -1,4 +1,4 @@
-import type { Connection } from "../../config/settings.js";
+import type { ReviewConfig } from "../../config/settings.js";
 import { InputError, messageOf } from "../../core/errors.js";
 import type { Table } from "../../data/chunk.js";
 import { REVIEW_COLUMNS } from "../../pipeline/review/answer.js";
@@ -13,7 +13,7 @@ import { ReviewSession, type ReviewTopics } from "./session.js";
 
 const LOOK_EVERY = 1000;
 
-export interface TopicReview extends Partial<ReviewTopics> {
+export interface TopicReview extends Partial<Pick<ReviewTopics, "answersTopic" | "reviewedTopic">> {
   /** Answers to record besides those on the answers topic. */
   tables?: readonly Table[];
   /** Keeps reading until this aborts. Without it, the review ends at the topics' present end. */
@@ -44,11 +44,11 @@ async function readAnswers(tables: readonly Table[]) {
 }
 
 /** Joins answers to a topic's verdicts, writes each reviewed record once, and measures precision and recall. */
-export async function reviewTopic(connection: Connection, options: TopicReview): Promise<ReviewSummary> {
+export async function reviewTopic(config: ReviewConfig, options: TopicReview): Promise<ReviewSummary> {
   const { followUntil: signal, warn, onSummary } = options;
-  const topics = topicsOf(connection.topic, options);
+  const topics = topicsOf(config.topic, { ...config, ...options });
   const fromFiles = await readAnswers(options.tables ?? []);
-  const codec = createCodec(connection, { signal });
+  const codec = createCodec(config, { signal });
   codec.checkReadable();
 
   async function runSession(client: KafkaClient): Promise<ReviewSummary> {
@@ -63,10 +63,10 @@ export async function reviewTopic(connection: Connection, options: TopicReview):
     return summary;
   }
 
-  await withClient(connection, (client) => reachBrokers(client, signal));
-  return retrying(() => withClient(connection, runSession), {
+  await withClient(config, (client) => reachBrokers(client, signal));
+  return retrying(() => withClient(config, runSession), {
     signal,
-    patience: signal ? undefined : connection.requestTimeout,
+    patience: signal ? undefined : config.requestTimeout,
     onRetry: (error) => warn(`Starting again from what is committed: ${messageOf(error)}`),
   });
 }
