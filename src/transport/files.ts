@@ -11,7 +11,7 @@ import { keptRows, VERDICT_COLUMNS, verdictColumns } from "../pipeline/verdict-c
 import { type ChunkBatch, chunkBatch } from "./chunk-batch.js";
 
 export interface FilterOutput extends Pick<WriterOptions, "out" | "inputs"> {
-  /** `passed` writes a cleaned table: the passed and unjudged rows, with no added columns. */
+  /** `passed` writes a cleaned table: only the passed and unjudged rows. */
   keep?: "all" | "passed";
 }
 
@@ -20,12 +20,11 @@ const LANE_NAME = "0";
 
 /** Writes a table's rows with their verdicts, in constant memory. If it fails, no file is left. */
 export async function filterTable(table: Table, sieve: Sieve, output: FilterOutput): Promise<StreamSummary> {
-  const cleans = output.keep === "passed";
-  const writer = await createTableWriter({ ...output, like: table, added: cleans ? [] : VERDICT_COLUMNS });
+  const writer = await createTableWriter({ ...output, like: table, added: VERDICT_COLUMNS });
   try {
     const summary = await sieveTable(table, sieve, async ({ source: { chunk }, verdicts }) => {
-      if (cleans) await writer.write(chunk, [], { keep: keptRows(verdicts) });
-      else await writer.write(chunk, verdictColumns(verdicts, sieve.pool.encoding.classes));
+      const keep = output.keep === "passed" ? keptRows(verdicts) : undefined;
+      await writer.write(chunk, verdictColumns(verdicts, sieve.pool.encoding.classes), { keep });
       return !writer.isClosed;
     });
     await writer.close();
