@@ -23,10 +23,11 @@ export function injectNoise(
   encoding: NoiseReference["encoding"],
   seed: string | number,
   calibration?: NoiseReference["calibration"],
+  learners?: NoiseReference["learners"],
 ): NoisyDataset {
   let reference = REFERENCES.get(data);
-  if (reference?.encoding !== encoding || reference.calibration !== calibration) {
-    reference = { encoding, reference: data, classCounts: tally(data.y, data.classCount), calibration };
+  if (reference?.encoding !== encoding || reference.calibration !== calibration || reference.learners !== learners) {
+    reference = { encoding, reference: data, classCounts: tally(data.y, data.classCount), calibration, learners };
     REFERENCES.set(data, reference);
   }
   const { y, x, ...marks } = fitComposition(spec, reference, "batch", seed)(data, range(data.rows), "");

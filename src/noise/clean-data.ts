@@ -1,12 +1,15 @@
 import { range, sum } from "../core/arrays.js";
 import { didYouMean, InputError } from "../core/errors.js";
 import type { Dataset } from "../data/batch.js";
-import { featureNames } from "../data/encoding.js";
+import { quotedList } from "../data/cells/text.js";
+import { type Column, featureNames } from "../data/encoding.js";
+import { Memo } from "./memo.js";
 import type { NumberTable } from "./parameters.js";
-import type { NoiseReference } from "./reference.js";
+import type { NoiseLearners, NoiseReference } from "./reference.js";
+import { featureColumns } from "./units.js";
 
 /** What a noise model may ask of the data that it is fitted on. It knows no seed, so models can share it. */
-export class CleanData {
+export class CleanData extends Memo {
   readonly data: Dataset;
   readonly classes: readonly string[];
   readonly classCounts: Int32Array;
@@ -15,23 +18,22 @@ export class CleanData {
   /** Rows before any sampling. */
   readonly total: number;
   readonly attributes: string[];
+  /** The column of each attribute. */
+  readonly columns: Column[];
   readonly transition?: Float64Array;
-  private readonly remembered = new Map<string, unknown>();
+  readonly learners: Partial<NoiseLearners>;
 
-  constructor({ encoding, reference, classCounts, calibration }: NoiseReference) {
+  constructor({ encoding, reference, classCounts, calibration, learners = {} }: NoiseReference) {
+    super();
+    this.learners = learners;
     this.data = reference;
     this.classes = encoding.classes;
     this.classCounts = classCounts;
     this.seenClasses = [...range(classCounts.length)].filter((label) => classCounts[label] > 0);
     this.total = sum(classCounts);
     this.attributes = featureNames(encoding.columns);
+    this.columns = featureColumns(encoding.columns);
     this.transition = calibration?.transition;
-  }
-
-  /** Computes a costly fact once. */
-  remember<Fact>(key: string, compute: () => Fact): Fact {
-    if (!this.remembered.has(key)) this.remembered.set(key, compute());
-    return this.remembered.get(key) as Fact;
   }
 
   classNamed(name: string): number {
@@ -104,22 +106,16 @@ export function spread(table: NumberTable, names: readonly string[], parameter: 
   });
 }
 
-/** The first few names, quoted. */
-export function listed(names: readonly string[]): string {
-  const shown = names.slice(0, 8).map((name) => JSON.stringify(name));
-  return shown.join(", ") + (names.length > shown.length ? ` and ${names.length - shown.length} more` : "");
-}
-
 function checkLength(parameter: string, items: readonly unknown[], names: readonly string[], kind: string): void {
   if (items.length === names.length) return;
   throw new InputError(
-    `${parameter} needs ${names.length} entries, one for each ${kind} (${listed(names)}), and has ${items.length}.`,
+    `${parameter} needs ${names.length} entries, one for each ${kind} (${quotedList(names)}), and has ${items.length}.`,
   );
 }
 
 function positionOf(name: string, names: readonly string[], kind: string): number {
   const position = names.indexOf(name);
   if (position >= 0) return position;
-  const hint = didYouMean(name, names) || ` There are ${listed(names)}.`;
+  const hint = didYouMean(name, names) || ` There are ${quotedList(names)}.`;
   throw new InputError(`there is no ${kind} ${JSON.stringify(name)}.${hint}`);
 }

@@ -1,7 +1,9 @@
 import { InputError } from "../core/errors.js";
+import { quotedList } from "../data/cells/text.js";
 import { findModel, partsOf, stagesOf } from "./catalogue.js";
-import { CleanData, listed } from "./clean-data.js";
+import { CleanData } from "./clean-data.js";
 import { type DrawKey, Draws, drawKey } from "./draws.js";
+import { Memo } from "./memo.js";
 import type { Disruption, Fitting, LabelDisruption, LabelledRows, Reads, Selection, Turn } from "./parts.js";
 import type { NoiseReference } from "./reference.js";
 import { type NoiseSpec, naming, textsOf } from "./spec.js";
@@ -53,7 +55,7 @@ export function fitComposition(
   const stages = naming(spec.id, () => {
     checkData(clean, readsOf(spec));
     return stagesOf(model).map((stage, index) => {
-      const fitting = { clean, mode, seed: `${seed}/${spec.id}/${index}` };
+      const fitting = { clean, mode, seed: `${seed}/${spec.id}/${index}`, memo: new Memo() };
       const disruption = stage.disruption.fit(fitting, texts);
       return { disruption, selection: stage.selection.fit({ ...fitting, disruption }, texts) };
     });
@@ -83,7 +85,7 @@ function checkData(clean: CleanData, reads: Reads): void {
   const categorical = clean.attributes.filter((_, attribute) => clean.data.levels[attribute] > 0);
   if (categorical.length === 0) return;
   throw new InputError(
-    `it needs numeric features, and these are categorical: ${listed(categorical)}. Leave them out with --ignore.`,
+    `it needs numeric features, and these are categorical: ${quotedList(categorical)}. Leave them out with --ignore.`,
   );
 }
 
@@ -95,7 +97,10 @@ function runStage(selection: Selection, disruption: Disruption, turn: Turn, resu
   };
   let rowsFor: (attribute: number) => Int32Array;
   if (selection.unit === "row") {
-    const selected = mark(selection.select(selecting));
+    const proposed = selection.select(selecting);
+    const selected = mark(
+      disruption.unit === "label" && disruption.adjust ? disruption.adjust(disrupting, proposed) : proposed,
+    );
     if (selection.smudge) result.smudge = selection.smudge(selecting, selected);
     rowsFor = () => selected;
   } else {

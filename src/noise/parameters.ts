@@ -108,7 +108,7 @@ export function readParameters<Values>(parameters: Parameters<Values>, texts: Re
     const text = texts.get(key) ?? parameter.fallback;
     if (text === undefined) {
       if (parameter.otherwise) return [key, undefined];
-      throw new InputError(`${key} is required. ${parameter.summary}: ${parameter.accepts}.`);
+      throw new InputError(`${key} is required. ${parameter.summary}. Give ${parameter.accepts}.`);
     }
     try {
       return [key, parameter.read(text)];

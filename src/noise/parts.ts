@@ -1,6 +1,7 @@
 import type { Features } from "../data/batch.js";
 import type { CleanData } from "./clean-data.js";
 import type { Draws } from "./draws.js";
+import type { Memo } from "./memo.js";
 import { type Parameter, type Parameters, readParameters } from "./parameters.js";
 
 /** Rows to corrupt. A label below 0 marks a row that noise must leave alone. */
@@ -14,6 +15,8 @@ export interface Fitting {
   mode: "batch" | "stream";
   /** For the choices that are made once, at fit. */
   seed: string;
+  /** For what a stage's selection and disruption share, and that depends on the seed. */
+  memo: Memo;
 }
 
 /** What a fitted part is given for one batch. `rows` always holds the clean values. */
@@ -40,6 +43,8 @@ export interface LabelDisruption {
   unit: "label";
   /** The new label of each selected row, which may be the old one. */
   relabel(turn: Turn, selected: Int32Array): Int32Array;
+  /** Amends the selection first, where the disruption cannot take it as it is. */
+  adjust?(turn: Turn, selected: Int32Array): Int32Array;
   /** The only classes that it moves, if it does not move all. */
   moves?: number[];
   /** True if the unselected rows of `moves` are dropped. */
@@ -90,4 +95,11 @@ export function definePart<Values, Fitted extends { unit: string }, Context>(
     parameters,
     fit: (context, texts) => definition.fit(context, readParameters(parameters, texts)),
   };
+}
+
+export function labelDisruption<Values>(definition: Definition<Values, Omit<LabelDisruption, "unit">>): DisruptionPart {
+  return definePart("label", {
+    ...definition,
+    fit: (fitting: Fitting, values: Values): Disruption => ({ unit: "label", ...definition.fit(fitting, values) }),
+  });
 }

@@ -12,8 +12,12 @@ const MOST_CELLS = 2 ** 18;
  * rows. Rare classes are over-represented: the true class sizes are the pool's `classCounts`.
  */
 export function sampleReference(data: Dataset, seed: string | number): Dataset {
-  const size = clamp(Math.floor(MOST_CELLS / data.levels.length), FEWEST_ROWS, MOST_ROWS);
-  return { ...sampleByClass(data, size, seed), carried: new Float64Array(0) };
+  return { ...sampleByClass(data, referenceSize(data.levels.length), seed), carried: new Float64Array(0) };
+}
+
+/** How many rows of this width make a reference. */
+export function referenceSize(width: number): number {
+  return clamp(Math.floor(MOST_CELLS / width), FEWEST_ROWS, MOST_ROWS);
 }
 
 /** About `size` rows, in their first order: each class in proportion, but with two rows at least if it has them. */

@@ -18,6 +18,7 @@ export function compileLayer(program: Program, layer: Layer, input: Panel): Pane
 /** Turns outputs into probabilities, in place where it can. */
 export function compileLink(program: Program, link: Link, outputs: Panel): Panel {
   const { kernels, classCount } = program;
+  if (link === "none") return outputs;
   if (link !== "pairwise") {
     program.add(({ tiles }) => kernels[link](outputs.address, classCount, tiles));
     return outputs;

@@ -32,8 +32,9 @@ export interface Layer {
 /**
  * How a model's outputs become class probabilities. `share` divides non-negative outputs by their sum. `pairwise` reads one
  * output for each pair (0,1), (0,2) … (1,2) …, positive for the pair's first class, and shares out the wins.
+ * `none` leaves the outputs as they are, for a caller that wants decision values.
  */
-export type Link = "softmax" | "share" | "pairwise";
+export type Link = "softmax" | "share" | "pairwise" | "none";
 
 /** Binary trees in one set of node arrays. The outputs are `bias` plus the leaves reached. */
 export interface TreesModel {

@@ -1,5 +1,5 @@
 import type { CleanData } from "../clean-data.js";
-import { type Definition, type DisruptionPart, definePart, type LabelDisruption, type Turn } from "../parts.js";
+import { type Definition, type DisruptionPart, type LabelDisruption, labelDisruption, type Turn } from "../parts.js";
 
 /** Where selected rows go: in proportion to `weight`, by class index. A class whose weights are all 0 stays. */
 export interface Destinations extends Omit<LabelDisruption, "unit" | "relabel"> {
@@ -8,11 +8,11 @@ export interface Destinations extends Omit<LabelDisruption, "unit" | "relabel"> 
 
 /** A disruption whose new label depends on the old label alone. */
 export function matrix<Values>(definition: Definition<Values, Destinations>): DisruptionPart {
-  return definePart("label", {
+  return labelDisruption({
     ...definition,
-    fit: (fitting, values: Values): LabelDisruption => {
+    fit: (fitting, values: Values) => {
       const { weight, ...traits } = definition.fit(fitting, values);
-      return { unit: "label", ...traits, relabel: matrixRelabeller(fitting.clean, weight) };
+      return { ...traits, relabel: matrixRelabeller(fitting.clean, weight) };
     },
   });
 }

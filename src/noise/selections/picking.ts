@@ -31,3 +31,11 @@ export function highest(candidates: Int32Array, count: number, scoreOf: (row: nu
   let tiesLeft = top.lastIndexOf(top[0]) + 1;
   return candidates.filter((_, at) => scores[at] > top[0] || (scores[at] === top[0] && tiesLeft-- > 0));
 }
+
+/** The labelled rows that have a number. Marks the others as skipped. */
+export function measuredRows(turn: Turn, numbers: Float64Array): Int32Array {
+  return pickWhere(turn, (row) => {
+    if (Number.isNaN(numbers[row])) turn.skipped[row] = 1;
+    return !Number.isNaN(numbers[row]);
+  });
+}
