@@ -1,0 +1,42 @@
+import type { Connection } from "../../config/settings.js";
+import { InputError, messageOf } from "../../core/errors.js";
+import { isTransient, kindOf, retrying } from "./errors.js";
+import { KafkaClient } from "./kafkajs/client.js";
+
+/** Runs `work` with a client of its own, which is closed afterwards, or as soon as the signal aborts. */
+export async function withClient<Result>(
+  connection: Connection,
+  work: (client: KafkaClient) => Promise<Result>,
+  signal?: AbortSignal,
+): Promise<Result> {
+  const client = new KafkaClient(connection);
+  const close = () => client.close();
+  if (signal?.aborted) close();
+  signal?.addEventListener("abort", close);
+  try {
+    return await work(client);
+  } finally {
+    signal?.removeEventListener("abort", close);
+    close();
+  }
+}
+
+/** Call before any other request: it waits `connectionTimeout` for a broker, then says what is wrong. */
+export async function reachBrokers(client: KafkaClient, signal?: AbortSignal): Promise<void> {
+  const { brokers, topic, connectionTimeout, tls, saslMechanism } = client.connection;
+  const when = (error: unknown) => isTransient(error) && !isRefusal(error);
+  try {
+    await retrying(() => client.partitionsOf(topic), { patience: connectionTimeout, signal, when });
+  } catch (error) {
+    if (error instanceof InputError) throw error;
+    const cause = messageOf(error).trim().replace(/\.$/, "");
+    if (!when(error)) throw new InputError(`Could not use Kafka at ${brokers.join()}: ${cause}.`);
+    const asked = `${tls ? "TLS" : "no TLS"} and ${saslMechanism ?? "no SASL"}`;
+    throw new Error(`Could not reach Kafka at ${brokers.join()} (${cause}). Is it up, and does it expect ${asked}?`);
+  }
+}
+
+function isRefusal(error: unknown): boolean {
+  const { name, message } = error as Error;
+  return /SASL/.test(name + kindOf(error)) || /certificate/i.test(message);
+}

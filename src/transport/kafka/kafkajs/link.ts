@@ -1,0 +1,81 @@
+import type { Socket } from "node:net";
+import { tlsOptions } from "../../../config/credentials.js";
+import type { Connection } from "../../../config/settings.js";
+import { TransientError } from "../errors.js";
+import { saslOptions } from "../sasl.js";
+import {
+  API_KEYS,
+  Broker,
+  ConnectionPool,
+  createSocket,
+  type Exchange,
+  REQUESTS,
+  type RequestQueue,
+  SILENT,
+} from "./internals.js";
+
+export interface Address {
+  host: string;
+  port: number;
+}
+
+/** The connections to one broker. Closing it fails every waiting request at once, which kafkajs cannot do. */
+export class Link {
+  private readonly sockets = new Set<Socket>();
+  private readonly waiting = new Set<(error: Error) => void>();
+  private readonly broker: Broker;
+  private readonly connected: Promise<void>;
+  private closedBy?: Error;
+
+  constructor(connection: Connection, { host, port }: Address) {
+    const { clientId, connectionTimeout, requestTimeout } = connection;
+    const connectionPool = new ConnectionPool({
+      ...{ host, port, clientId, connectionTimeout, requestTimeout },
+      ssl: tlsOptions(connection) || undefined,
+      sasl: saslOptions(connection),
+      logger: SILENT,
+      socketFactory: (options) => this.openSocket(options),
+    });
+    for (const { requestQueue } of connectionPool.pool) stopIdleTimer(requestQueue);
+    this.broker = new Broker({ connectionPool, logger: SILENT });
+    const silence = new TransientError(`${host}:${port} did not answer in ${connectionTimeout} ms`);
+    const timer = setTimeout(() => this.close(silence), connectionTimeout);
+    this.connected = this.untilClosed(this.broker.connect()).finally(() => clearTimeout(timer));
+  }
+
+  /** Sends one of kafkajs's requests, such as "Heartbeat". `adapt` may replace parts of it. */
+  async send<Answer>(api: string, fields: object, adapt = (exchange: Exchange) => exchange): Promise<Answer> {
+    await this.connected;
+    const exchange = adapt(this.broker.lookupRequest(API_KEYS[api], REQUESTS[api])(fields));
+    return (await this.untilClosed(this.broker.connectionPool.send(exchange))) as Answer;
+  }
+
+  close(cause: Error = new TransientError("The connection was closed")): void {
+    this.closedBy ??= cause;
+    for (const reject of this.waiting) reject(cause);
+    for (const socket of this.sockets) socket.destroy(cause);
+  }
+
+  private openSocket(options: Parameters<typeof createSocket>[0]): Socket {
+    if (this.closedBy) throw this.closedBy;
+    const socket = createSocket(options).setNoDelay(true);
+    this.sockets.add(socket);
+    return socket.once("close", () => this.sockets.delete(socket));
+  }
+
+  private untilClosed<Result>(work: Promise<Result>): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      if (this.closedBy) reject(this.closedBy);
+      this.waiting.add(reject);
+      work.then(resolve, reject).finally(() => this.waiting.delete(reject));
+    });
+  }
+}
+
+/** kafkajs polls an empty queue each millisecond, with a negative delay that Node 24 warns of (tulios/kafkajs#1704). */
+function stopIdleTimer(queue: RequestQueue): void {
+  const schedule = queue.scheduleCheckPendingRequests.bind(queue);
+  queue.scheduleCheckPendingRequests = () => {
+    if (queue.pending.length > 0) schedule();
+  };
+}
