@@ -14,16 +14,21 @@ export const QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
 
 /** What must be installed before Kafka's programs can run here, if anything. */
 export function missingProgram(): string | undefined {
-  if (spawnSync("java", ["-version"]).status !== 0) return "Java 17 or later";
+  if (spawnSync("javac", ["-version"]).status !== 0) return "a JDK (Java 17 or later)";
   if (!existsSync(JARS) && spawnSync("mvn", ["-version"]).status !== 0) return "Maven";
   return undefined;
 }
 
-/** The arguments of `java` that run one of Kafka's classes. The first call fetches the jars from Maven Central. */
-export function javaArguments(main: string, args: string[], options = QUICK_START): string[] {
+/** The first call fetches the jars from Maven Central. */
+export function kafkaClassPath(): string {
   if (!existsSync(JARS)) fetchJars();
+  return join(JARS, "*");
+}
+
+/** The arguments of `java` that run one of Kafka's classes. */
+export function javaArguments(main: string, args: string[], options = QUICK_START): string[] {
   const quiet = "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn";
-  return ["-Xmx512m", quiet, ...options, "-cp", join(JARS, "*"), main, ...args];
+  return ["-Xmx512m", quiet, ...options, "-cp", kafkaClassPath(), main, ...args];
 }
 
 function fetchJars(): void {

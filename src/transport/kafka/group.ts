@@ -147,7 +147,10 @@ function shareOut(topic: string, partitionCount: number, members: Joined["member
   const memberIds = members.map(({ memberId }) => memberId).sort();
   return memberIds.map((memberId, place) => {
     const assignment = { [topic]: partitions.filter((partition) => partition % memberIds.length === place) };
-    return { memberId, memberAssignment: MemberAssignment.encode({ version: 0, assignment, userData: Buffer.alloc(0) }) };
+    return {
+      memberId,
+      memberAssignment: MemberAssignment.encode({ version: 0, assignment, userData: Buffer.alloc(0) }),
+    };
   });
 }
 

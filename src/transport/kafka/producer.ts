@@ -102,10 +102,12 @@ export class Transactor {
   }
 }
 
-/** The coordinator refuses requests while it is still writing the last transaction's markers. */
+/** A coordinator is still writing the last transaction's markers, is loading, or has moved. */
+const BUSY = ["CONCURRENT_TRANSACTIONS", "GROUP_LOAD_IN_PROGRESS", "NOT_COORDINATOR_FOR_GROUP"];
+
 function askWhenFree<Answer>(client: KafkaClient, transaction: string, api: string, fields: object): Promise<Answer> {
   return retrying(() => client.askCoordinator<Answer>({ transaction }, api, fields), {
     patience: client.connection.requestTimeout,
-    when: (error) => kindOf(error) === "CONCURRENT_TRANSACTIONS",
+    when: (error) => BUSY.includes(kindOf(error)),
   });
 }

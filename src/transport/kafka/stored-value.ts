@@ -1,6 +1,7 @@
 import { crc32c } from "@node-rs/crc32";
 import { InputError } from "../../core/errors.js";
 import { BatchWriter, type Destination, type PartitionWrite } from "./batch-writer.js";
+import { TransientError } from "./errors.js";
 import type { KafkaClient } from "./kafkajs/client.js";
 import { readPartition } from "./read.js";
 
@@ -42,10 +43,25 @@ export class StoredValue<Facts> {
    * transactions, since what was committed after the start of one cannot be read until that one ends.
    */
   async load(client: KafkaClient): Promise<Stored<Facts> | undefined> {
+    const end = await this.end(client);
+    try {
+      return await this.loadBefore(client, end);
+    } catch (error) {
+      // What was read may be part of a write that is still going on.
+      if (error instanceof InputError && (await this.end(client)) !== end) throw new TransientError(error.message);
+      throw error;
+    }
+  }
+
+  /** Moves with every write to the partition. */
+  end(client: KafkaClient): Promise<number> {
+    return client.offsetOf(this.topic.name, this.partition, "end");
+  }
+
+  private async loadBefore(client: KafkaClient, end: number): Promise<Stored<Facts> | undefined> {
     const start = await client.offsetOf(this.topic.name, this.partition, "start");
-    let to = await client.offsetOf(this.topic.name, this.partition, "end");
     let latest = new Map<string, Buffer | null>();
-    for (let window = FIRST_WINDOW; to > start; window *= 4) {
+    for (let window = FIRST_WINDOW, to = end; to > start; window *= 4) {
       const from = Math.max(start, to - window);
       latest = new Map([...(await this.readParts(client, from, to)), ...latest]);
       const stored = this.assemble(latest);
@@ -93,8 +109,8 @@ export class StoredValue<Facts> {
     if (!parts.has("head")) return undefined;
     const { version, length, checksum, facts } = this.parseHead(parts.get("head"));
     if (version !== VERSION) throw this.damage(`it has format ${version}, and this program reads format ${VERSION}`);
-    const pages = Array.from({ length: pageCount(length) }, (_, page) => parts.get(String(page)));
-    if (!pages.every((page) => page instanceof Buffer)) return undefined;
+    const pages = Array.from({ length: pageCount(length) }, (_, page) => parts.get(String(page)) ?? []).flat();
+    if (pages.length < pageCount(length)) return undefined;
     const bytes = Buffer.concat(pages);
     if (crc32c(bytes) !== checksum) throw this.damage("it fails its checksum");
     return { facts, bytes };

@@ -46,6 +46,7 @@ export async function existingTopic(client: KafkaClient, name: string): Promise<
 
 /** Describes each topic, after creating those that are missing. The error names all that could not be created. */
 export function ensureTopics(client: KafkaClient, plans: TopicPlan[]): Promise<Topic[]> {
+  const created = new Set<string>();
   const attempt = async () => {
     const topics: Topic[] = [];
     const missing: TopicPlan[] = [];
@@ -53,12 +54,19 @@ export function ensureTopics(client: KafkaClient, plans: TopicPlan[]): Promise<T
       const topic = await describeTopic(client, plan.name);
       if (topic) topics.push(topic);
       else missing.push(plan);
+      if (topic && created.has(topic.name)) await checkLeaders(client, topic);
     }
     if (missing.length === 0) return topics;
+    for (const { name } of missing) created.add(name);
     await createTopics(client, missing);
     throw new TransientError(`The brokers do not yet list ${missing.map(({ name }) => name).join(", ")}`);
   };
   return retrying(attempt, { patience: client.connection.requestTimeout });
+}
+
+/** A new topic is listed a moment before its leaders serve it. */
+async function checkLeaders(client: KafkaClient, { name, partitions }: Topic): Promise<void> {
+  for (let partition = 0; partition < partitions; partition++) await client.offsetOf(name, partition, "end");
 }
 
 async function createTopics(client: KafkaClient, plans: TopicPlan[]): Promise<void> {

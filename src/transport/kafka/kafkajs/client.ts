@@ -1,6 +1,6 @@
 import type { Connection } from "../../../config/settings.js";
 import { messageOf } from "../../../core/errors.js";
-import { isTransient, kindOf, TransientError } from "../errors.js";
+import { isTransient, kindOf, retrying, TransientError } from "../errors.js";
 import { errorOfCode } from "./internals.js";
 import { type Address, Link } from "./link.js";
 import { type RawFetch, type RawWrite, withErrorCodes, withRawAnswer, withRawBatches } from "./raw-records.js";
@@ -30,7 +30,7 @@ const BOUNDS = {
 };
 
 /**
- * Sends each request to the broker that it is for. It retries nothing, but a failure makes it forget what it knew of
+ * Sends each request to the broker that it is for. It sends no write twice, but a failure makes it forget what it knew of
  * the cluster, so the caller's next try starts afresh. Brokers answer one request at a time on a connection, so work
  * that should overlap takes a client each.
  */
@@ -66,9 +66,11 @@ export class KafkaClient {
   async askCoordinator<Answer>(coordinator: Coordinator, api: string, fields: object): Promise<Answer> {
     const [groupId, coordinatorType] = "group" in coordinator ? [coordinator.group, 0] : [coordinator.transaction, 1];
     const name = `coordinator ${coordinatorType} ${groupId}`;
-    const address =
-      this.addresses.get(name) ??
-      (await this.ask<{ coordinator: Address }>("GroupCoordinator", { groupId, coordinatorType })).coordinator;
+    const find = () => this.ask<{ coordinator: Address }>("GroupCoordinator", { groupId, coordinatorType });
+    // A new cluster has none until it has made its own topics.
+    const when = (error: unknown) => kindOf(error) === "GROUP_COORDINATOR_NOT_AVAILABLE";
+    const patience = this.connection.requestTimeout;
+    const address = this.addresses.get(name) ?? (await retrying(find, { patience, when })).coordinator;
     this.addresses.set(name, address);
     return this.send(address, api, fields);
   }
