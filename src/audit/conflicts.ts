@@ -3,7 +3,7 @@ import type { TrainingData } from "../data/encoding.js";
 import { firstEqualRows } from "../data/inference/groups.js";
 
 const SETS_KEPT = 20;
-const ROWS_KEPT = 10;
+const ROWS_KEPT = 8;
 
 /** Sets of rows with equal features and different labels. */
 export interface Conflicts {

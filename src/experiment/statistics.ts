@@ -1,10 +1,7 @@
-import { createRequire } from "node:module";
+import cephes from "cephes";
 import { sum } from "../core/arrays.js";
 
-type Cephes = typeof import("cephes", { with: { "resolution-mode": "require" }});
-
-/** The CommonJS build is the one that has types and is ready at once. */
-const { chdtrc, ndtr }: Cephes = createRequire(import.meta.url)("cephes");
+await cephes.compiled;
 
 export interface TestResult {
   statistic: number;
@@ -27,7 +24,7 @@ export function friedman(blocks: readonly (readonly number[])[]): TestResult {
   if (spread === 0) return { statistic: 0, p: 1 };
   const leads = blocks[0].map((_, treatment) => sum(ranked.map((ranks) => ranks[treatment] - middle)));
   const statistic = ((treatments - 1) * sum(leads.map((lead) => lead ** 2))) / spread;
-  return { statistic, p: chdtrc(treatments - 1, statistic) };
+  return { statistic, p: cephes.chdtrc(treatments - 1, statistic) };
 }
 
 /**
@@ -44,7 +41,7 @@ export function wilcoxon(differences: readonly number[]): TestResult {
   const tail =
     differences.length <= (isTied ? MOST_EXACT_TIED_PAIRS : MOST_EXACT_PAIRS)
       ? exactTail(ranks, statistic)
-      : ndtr((statistic - sum(ranks) / 2) / Math.sqrt(sum(ranks.map((rank) => rank ** 2)) / 4));
+      : cephes.ndtr((statistic - sum(ranks) / 2) / Math.sqrt(sum(ranks.map((rank) => rank ** 2)) / 4));
   return { statistic, p: Math.min(1, 2 * tail) };
 }
 

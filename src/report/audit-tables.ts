@@ -40,7 +40,7 @@ export function suspectGrid(suspects: Suspect[]): Grid {
   return [
     ["row", ...named, "labelled", "suggested", "score", "votes against"],
     suspects.map((suspect) => [
-      whole(suspect.row),
+      String(suspect.row),
       ...named.map((key) => suspect[key] ?? ""),
       suspect.given,
       suspect.suggested,

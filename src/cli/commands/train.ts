@@ -7,6 +7,7 @@ import { formatTraining } from "../../report/pool-text.js";
 import { notice, printJson, safeText } from "../../report/terminal.js";
 import { checkOutputs } from "../output-files.js";
 import { withProgress } from "../progress.js";
+import { addReviewedOption, withReviewedFiles } from "../reviewed-option.js";
 import { addTrainOptions, prepareTraining, type TrainFlags } from "../train-options.js";
 
 const EXAMPLES = `

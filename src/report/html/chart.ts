@@ -16,7 +16,6 @@ export function chart(title: string, note: string, options: PlotOptions): Markup
     height: 230,
     marginTop: 24,
     marginBottom: 36,
-    style: "font-size: 11px; background: none; overflow: visible",
     ariaLabel: title,
     ...options,
   });

@@ -26,7 +26,7 @@ summary { margin: 8px 0; cursor: pointer; }
 figure { margin: 0; padding: 12px; }
 figcaption { margin-bottom: 4px; font-size: 14px; font-weight: 600; }
 figcaption small { display: block; color: var(--faint); font-size: 12px; font-weight: 400; }
-figure svg { display: block; width: 100%; height: auto; }
+figure svg { --plot-background: var(--card); width: 100%; overflow: visible; font-size: 11px; }
 .legend { display: flex; flex-wrap: wrap; gap: 2px 16px; font-size: 13px; }
 .legend i { display: inline-block; width: 11px; height: 11px; margin-right: 6px; border-radius: 3px; }
 .notices { margin: 12px 0; padding: 10px 16px 10px 32px; border-left: 4px solid #e69f00; background: #e69f001f; font-size: 14px; }
