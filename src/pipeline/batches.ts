@@ -31,6 +31,8 @@ export interface JudgedBatch<Source extends SourceBatch = SourceBatch> {
 
 /** Judges other rules beside the one in force, and changes nothing of its batches. */
 export interface Shadow {
+  /** What the user should know of its settings. */
+  notices: readonly string[];
   /** `saved` is from `ShadowLane.save`, perhaps under another pool or other settings. */
   openLane(name: string, saved?: Uint8Array): ShadowLane;
 }

@@ -1,22 +1,13 @@
 import type { Profile } from "../pool/types.js";
+import { profileNotices } from "../report/notices.js";
 import { counted, listed, whole } from "../report/numbers.js";
 import type { StreamSummary } from "./stream-totals.js";
 
 /** One sentence or two for each guard that stepped in: what happened, and what to do about it. */
 export function streamNotices(summary: StreamSummary, profile: Profile): string[] {
-  const { classes, reasons, newClasses, drift, unknownCategories } = summary;
+  const { reasons, newClasses, drift, unknownCategories } = summary;
   const quote = JSON.stringify;
-  const notices: string[] = [];
-  if (!profile.hasSkill) {
-    const effect = reasons["no-skill"] ? "so no label can be judged" : "so its votes mean little";
-    notices.push(`The pool has no skill: its features tell no more than the class sizes do, ${effect}.`);
-  }
-  const rare = classes.flatMap(({ label, rows }, index) =>
-    profile.rareClasses[index] && rows > 0
-      ? `${quote(label)} (${counted(profile.classCounts[index], "training row")})`
-      : [],
-  );
-  if (rare.length > 0) notices.push(`Too few examples of ${listed(rare)}: rows with such a label are unjudged.`);
+  const notices = profileNotices(profile);
   if (reasons["new-class"]) {
     const names = listed(newClasses.map(({ label }) => quote(label)));
     notices.push(

@@ -46,7 +46,7 @@ export class StreamTotals {
   }
 
   summary(): StreamSummary {
-    const { pool, rule, encoder } = this.lane.sieve;
+    const { pool, rule, encoder, shadow } = this.lane.sieve;
     const { noiseRate, threshold, newClasses } = this.lane.judge.status();
     const summary: StreamSummary = {
       pool: pool.version,
@@ -63,7 +63,7 @@ export class StreamTotals {
       shadow: this.shadow && summariseShadow(this.shadow),
       notices: [],
     };
-    summary.notices = [...streamNotices(summary, pool), ...outcomeNotices(summary, rule.text), ...encoder.notices()];
+    summary.notices = [...streamNotices(summary, pool), ...outcomeNotices(summary, rule.text), ...encoder.notices(), ...(shadow?.notices ?? [])];
     return summary;
   }
 }

@@ -20,7 +20,8 @@ const LANE_NAME = "0";
 
 /** Writes a table's rows with their verdicts, in constant memory. If it fails, no file is left. */
 export async function filterTable(table: Table, sieve: Sieve, output: FilterOutput): Promise<StreamSummary> {
-  const writer = await createTableWriter({ ...output, like: table, added: VERDICT_COLUMNS });
+  const inputs = [table.name, ...(output.inputs ?? [])];
+  const writer = await createTableWriter({ out: output.out, like: table, added: VERDICT_COLUMNS, inputs });
   try {
     const summary = await sieveTable(table, sieve, async ({ source: { chunk }, verdicts }) => {
       const keep = output.keep === "passed" ? keptRows(verdicts) : undefined;

@@ -1,4 +1,4 @@
-import { takeRows } from "../../src/core/arrays.js";
+import { sum, takeRows } from "../../src/core/arrays.js";
 import { createRandom, randomBelow, randomNormal } from "../../src/core/random.js";
 import { takeFeatures } from "../../src/data/batch.js";
 
@@ -6,10 +6,10 @@ import { takeFeatures } from "../../src/data/batch.js";
 export function blobs({ rows, shares = [0.5, 0.5], names = ["a", "b", "c", "d"], gap = 3, features = 4, seed = 1 }) {
   const random = createRandom(seed);
   return Array.from({ length: rows }, () => {
-    let draw = random();
+    const draw = random();
     const label = Math.max(
       0,
-      shares.findIndex((share) => (draw -= share) < 0),
+      shares.findIndex((_, at) => draw < sum(shares.slice(0, at + 1))),
     );
     const cells = Array.from({ length: features }, (_, at) => [
       `x${at}`,

@@ -53,9 +53,8 @@ async function filter(file: string | undefined, flags: Flags): Promise<void> {
   const summary = await filterTable(
     table,
     { ...sieve, shadow },
-    { out, keep, inputs: [file, flags.pool, flags.challenger] },
+    { out, keep, inputs: [flags.pool, flags.challenger] },
   );
-  summary.notices.push(...(shadow?.notices ?? []));
   summary.notices.forEach(notice);
   // The summary is the result only when the rows went to a file.
   const print = out === undefined || out === "-" ? console.error : console.log;
