@@ -63,7 +63,12 @@ export class StreamTotals {
       shadow: this.shadow && summariseShadow(this.shadow),
       notices: [],
     };
-    summary.notices = [...streamNotices(summary, pool), ...outcomeNotices(summary, rule.text), ...encoder.notices(), ...(shadow?.notices ?? [])];
+    summary.notices = [
+      ...streamNotices(summary, pool),
+      ...outcomeNotices(summary, rule.text),
+      ...encoder.notices(),
+      ...(shadow?.notices ?? []),
+    ];
     return summary;
   }
 }

@@ -50,11 +50,7 @@ async function filter(file: string | undefined, flags: Flags): Promise<void> {
   const shadow = await createShadow(sieve, await readShadowOptions(flags));
   const table = await openTable(file ?? "-", flags);
   const { out, keep } = flags;
-  const summary = await filterTable(
-    table,
-    { ...sieve, shadow },
-    { out, keep, inputs: [flags.pool, flags.challenger] },
-  );
+  const summary = await filterTable(table, { ...sieve, shadow }, { out, keep, inputs: [flags.pool, flags.challenger] });
   summary.notices.forEach(notice);
   // The summary is the result only when the rows went to a file.
   const print = out === undefined || out === "-" ? console.error : console.log;
