@@ -42,6 +42,7 @@ export async function runStudy(tables: readonly Table[], options: StudyOptions):
   const { columns, out, workers = availableParallelism(), withProgress = (_, work) => work() } = options;
   const settings = checkedSettings(options);
   const members = learnersNamed(settings.members).map(({ name }) => name);
+  if (members.length === 0) throw new InputError("The study needs a pool with at least one member.");
   const thresholds = members.map((_, fewer) => `votes:${fewer + 1}`);
   settings.rules = settings.rules.filter((rule) => !thresholds.includes(rule));
   const loaded = await loadTables(tables, columns, settings);

@@ -19,12 +19,13 @@ export function define(command: Command): void {
   command
     .argument("<file>", 'a labelled table, or "-" for standard input; some of its labels may be wrong')
     .requiredOption("--out <pool>", "the pool file to write");
-  addTrainOptions(command).option("--json", "print the summary as JSON").addHelpText("after", EXAMPLES).action(train);
+  addReviewedOption(addTrainOptions(command)).option("--json", "print the summary as JSON").addHelpText("after", EXAMPLES).action(train);
 }
 
-async function train(path: string, flags: TrainFlags & { out: string; json?: boolean }): Promise<void> {
-  await checkOutputs([flags.out], [path]);
-  const { training, options } = await prepareTraining(path, flags);
+async function train(path: string, flags: TrainFlags & { out: string; reviewed?: string[]; json?: boolean }): Promise<void> {
+  await checkOutputs([flags.out], [path, ...(flags.reviewed ?? [])]);
+  const { training: given, options } = await prepareTraining(path, flags);
+  const training = await withReviewedFiles(given, flags);
   for (const text of training.notices) notice(text);
   const pool = await withProgress("Training", (onProgress) => trainPool(training, { ...options, onProgress }));
   await savePool(pool, flags.out);

@@ -12,22 +12,30 @@ const HEAT_MAP_CLASSES = 12;
 const SCORE_BINS = 40;
 const FILE_SLICES = 40;
 
+interface Bin {
+  from: number;
+  to: number;
+  passed: number;
+  flagged: number;
+}
+
 /** The estimated error rates of the first few classes or annotators. */
 export function errorRateChart(title: string, which: string, all: (Part & { name: string })[]): Content {
   const judged = all.filter((part) => part.unjudged < part.rows);
   const parts = judged.slice(0, BARS);
   if (parts.length === 0) return undefined;
   const names = parts.map(({ name }) => name);
+  const rateText = (part: Part) => `${percent(errorRate(part))} of ${compact(part.rows - part.unjudged)}`;
   const position = { x: errorRate, y: "name" };
   return chart(title, `Estimated share of wrong labels${judged.length > BARS ? `: the ${BARS} ${which}` : ""}`, {
     marginTop: 6,
     marginLeft: marginFor(names),
-    marginRight: 42,
+    marginRight: marginFor(parts.map(rateText)) - 12,
     x: { domain: [0, Math.max(0.01, ...parts.map(errorRate))], label: null, grid: true, ticks: 4, tickFormat: "%" },
     y: { domain: names, label: null, tickSize: 0, tickFormat: axisName, padding: parts.length < 4 ? 0.5 : 0.2 },
     marks: [
       Plot.barX(parts, { ...position, fill: FLAGGED, title: "name" }),
-      Plot.text(parts, { ...position, text: (part) => percent(errorRate(part)), textAnchor: "start", dx: 4 }),
+      Plot.text(parts, { ...position, text: rateText, textAnchor: "start", dx: 4 }),
     ],
   });
 }
@@ -51,7 +59,7 @@ export function confusionChart({ confusions, classes }: AuditSummary): Content {
     marginBottom: isSlanted ? margin * 0.75 : 24,
     x: { ...axis, label: null, tickRotate: isSlanted ? -45 : 0 },
     y: { ...axis, label: null },
-    color: { type: "sqrt", domain: [0, most], range: ["#fdf0e4", "#a84300"] },
+    color: { type: "linear", domain: [0, most], range: ["#fdf0e4", "#a84300"] },
     marks: [
       Plot.cell(
         names.flatMap((x) => names.map((y) => [x, y])),
@@ -64,8 +72,8 @@ export function confusionChart({ confusions, classes }: AuditSummary): Content {
       }),
       Plot.text(cells, {
         ...position,
-        text: ({ rows }) => rows.toLocaleString("en-US", { notation: "compact" }),
-        fill: { value: ({ rows }) => (rows > most * 0.4 ? "white" : "black"), scale: null },
+        text: ({ rows }) => compact(rows),
+        fill: { value: ({ rows }) => (rows > most * 0.65 ? "white" : "black"), scale: null },
         fontSize: names.length > 6 ? 9 : 13,
       }),
     ],
@@ -85,7 +93,7 @@ export function positionChart(audit: Audit): Content {
     }),
   );
   return chart("Along the file", `Share flagged in each ${whole(size)} rows`, {
-    x: { label: "Row", ticks: 4, tickFormat: "~s" },
+    x: { label: "Row", ticks: 4, tickFormat: compact },
     y: {
       domain: [0, Math.max(0.01, ...slices.map(({ share }) => share))],
       label: null,
@@ -133,24 +141,34 @@ function judgedBins(audit: Audit, binOf: (row: number) => number) {
   return Array.from(partsBy(binOf, audit), ([at, { rows, unjudged, flagged }]) => ({
     at,
     flagged,
-    judged: rows - unjudged,
-  })).filter(({ judged }) => judged > 0);
+    passed: rows - unjudged - flagged,
+  })).filter(({ flagged, passed }) => flagged + passed > 0);
 }
 
-function histogram(title: string, bins: { judged: number }[], x: Plot.ScaleOptions, marks: Plot.Markish[]): Content {
+/** A bin with both outcomes shows them side by side: stacked on a logarithmic scale, they would mislead. */
+function histogram(title: string, bins: Bin[], x: Plot.ScaleOptions, marks: Plot.Markish[]): Content {
   if (bins.length === 0) return undefined;
-  const most = Math.max(...bins.map(({ judged }) => judged));
+  const bars = bins.flatMap(({ from, to, passed, flagged }) => {
+    const border = from + ((to - from) * Math.sign(passed)) / (Math.sign(passed) + Math.sign(flagged));
+    return [
+      { x1: from, x2: border, rows: passed, colour: PASSED },
+      { x1: border, x2: to, rows: flagged, colour: FLAGGED },
+    ];
+  });
+  const most = Math.max(...bars.map(({ rows }) => rows));
   const ticks = [0, ...Array.from(String(most), (_, power) => 10 ** power)];
-  const bar = { x1: "from", x2: "to", y1: 0, insetRight: 0.5 };
-  return chart(title, "Judged rows, on a logarithmic scale; the flagged ones in orange", {
+  return chart(title, "Rows, on a log scale; orange ones are flagged", {
     x,
-    y: { type: "symlog", label: null, grid: true, ticks, tickFormat: (rows) => whole(rows) },
-    marginLeft: marginFor([whole(most)]),
+    y: { type: "symlog", label: null, grid: true, ticks, tickFormat: compact },
     marks: [
-      Plot.rect(bins, { ...bar, y2: "judged", fill: PASSED }),
-      Plot.rect(bins, { ...bar, y2: "flagged", fill: FLAGGED }),
+      Plot.rect(bars, { x1: "x1", x2: "x2", y1: 0, y2: "rows", fill: "colour", insetRight: 0.5 }),
       Plot.ruleY([0]),
       ...marks,
     ],
   });
+}
+
+/** 12,345 gives "12K". */
+function compact(count: number): string {
+  return count.toLocaleString("en-US", { notation: "compact" });
 }

@@ -19,7 +19,7 @@ import { type Content, html } from "./markup.js";
 
 /** These bound the page, so that it opens as quickly for a million rows as for a thousand. */
 const SUSPECTS_SHOWN = 500;
-const FEATURES_SHOWN = 20;
+const FEATURES_SHOWN = 15;
 const LINES_SHOWN = 1_000;
 const LONGEST_CELL = 80;
 
@@ -96,7 +96,7 @@ async function suspectsSection(audit: Audit): Promise<Content> {
       : "Every flagged row.";
   return section(
     "Suspect rows",
-    `${extent} Click a heading to sort. Each dot is a member, orange if against the label; point at the dots to read the votes.`,
+    `${extent} Click a heading to sort. Each dot is a member; point at the dots to read the votes.`,
     table(
       [...head, ...features],
       rows.map((row, at) => [
@@ -109,9 +109,9 @@ async function suspectsSection(audit: Audit): Promise<Content> {
 }
 
 function votesCell(suspect: Suspect, { members }: AuditSummary): TableCell {
-  const { votes, given } = suspect;
+  const { votes } = suspect;
   const spelt = votes.map((vote, member) => `${members[member].name}: ${shortened(vote, LONGEST_CELL)}`).join("\n");
-  const dots = votes.map((vote) => (vote === given ? html`<i></i>` : html`<i class="against"></i>`));
   const against = votesAgainstLabel(suspect);
+  const dots = html`<span class="against">${"●".repeat(against)}</span>${"○".repeat(votes.length - against)}`;
   return { content: html`<span class="votes" title="${spelt}">${dots} ${against}</span>`, order: against };
 }

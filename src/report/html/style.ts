@@ -14,7 +14,7 @@ body { margin: 0 auto; max-width: 1180px; padding: 28px 16px 64px; background: v
 h1 { margin: 0; font-size: 26px; line-height: 1.25; }
 h2 { margin: 36px 0 4px; font-size: 19px; }
 h1, p, figcaption, .notices, .legend { overflow-wrap: anywhere; }
-p { margin: 4px 0 12px; max-width: 80ch; color: var(--faint); }
+p { margin: 4px 0 12px; max-width: 100ch; color: var(--faint); }
 summary { margin: 8px 0; cursor: pointer; }
 .tile, figure, .scroll { background: var(--card); border: 1px solid var(--line); border-radius: 8px; }
 .tiles, .panels { display: grid; gap: 12px; margin: 12px 0; }
@@ -32,7 +32,7 @@ figure svg { --plot-background: var(--card); width: 100%; overflow: visible; fon
 .notices { margin: 12px 0; padding: 10px 16px 10px 32px; border-left: 4px solid #e69f00; background: #e69f001f; font-size: 14px; }
 .scroll { width: fit-content; max-width: 100%; max-height: 720px; margin: 12px 0; overflow: auto; }
 table { border-collapse: separate; border-spacing: 0; font-size: 13px; font-variant-numeric: tabular-nums; }
-th, td { max-width: 44ch; padding: 5px 12px; overflow: hidden; text-align: left; text-overflow: ellipsis; white-space: nowrap; }
+th, td { padding: 5px 12px; text-align: left; white-space: nowrap; }
 tr + tr td { border-top: 1px solid var(--line); }
 th { position: sticky; top: 0; border-bottom: 2px solid var(--line); background: var(--card); vertical-align: bottom; white-space: pre-line; }
 th button { padding: 0; border: 0; background: none; color: inherit; font: inherit; text-align: inherit; white-space: pre; cursor: pointer; }
@@ -42,6 +42,5 @@ th[aria-sort="descending"] button::after { content: " ↓"; opacity: 1; }
 .figure { text-align: right; }
 .up { background: #0072b229; }
 .down { background: #d55e0029; }
-.votes i { display: inline-block; width: 9px; height: 9px; margin-right: 2px; border-radius: 50%; background: ${PASSED}; }
-.votes i.against { background: ${FLAGGED}; }
+.against { color: ${FLAGGED}; }
 `;
