@@ -90,7 +90,12 @@ function explain(issue: z.core.$ZodIssue, given: Source): string {
   const entry = given.get(key);
   if (!entry) return `${name} is missing. Give --${name}, ${variableOf(key)} or "${name}:" in --config: ${accepts}.`;
   const value = Array.isArray(entry.value) && entry.value.length === 1 ? entry.value[0] : entry.value;
-  const shown = JSON.stringify(value).replace(/(^"|\/\/)[^"]*@/, "$1***@");
+  const shown = JSON.stringify(value, (_, part) => (typeof part === "string" ? withoutLogin(part) : part));
   const cause = issue.code === "custom" && issue.message ? ` ${issue.message}` : "";
   return `${name} (${entry.place}) is ${shown}. It accepts ${accepts}.${cause}`;
+}
+
+/** Hides a user name and password that were written into an address. */
+function withoutLogin(text: string): string {
+  return text.replace(/^(\w+:\/\/)?.*@/s, "$1***@");
 }

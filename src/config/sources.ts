@@ -98,7 +98,9 @@ export function fromFile(path: string): Source {
 function keyNamed(name: string, place: string): Key {
   const key = KEY_BY_FOLDED_NAME.get(folded(name));
   if (key) return key;
-  throw new InputError(`${place}: ${JSON.stringify(name)} is not a setting.${didYouMean(name, KEYS.map(nameOf))}`);
+  // With no space after its colon, a value is read as part of its key, and it may be a secret.
+  const [typed] = name.split(/[:=]/);
+  throw new InputError(`${place}: ${JSON.stringify(typed)} is not a setting.${didYouMean(typed, KEYS.map(nameOf))}`);
 }
 
 function addEntry(source: Source, key: Key, read: () => unknown, place: string, path: string): void {
@@ -112,6 +114,11 @@ function addEntry(source: Source, key: Key, read: () => unknown, place: string, 
     throw new InputError(`${place}: not valid YAML: ${messageOf(error)}. Put quotes around a value with * in it.`);
   }
   if (!value) return;
+  if ([value].flat().some((part) => typeof part === "string" && /^[“”‘’]/.test(part))) {
+    throw new InputError(
+      `${nameOf(key)} (${place}) is in curly quotes, which YAML takes as part of the value. Use " or none.`,
+    );
+  }
   const { separator, isPath } = describe(key);
   if (typeof value === "string") value = isPath ? resolve(dirname(path), value.trim()) : value.trim();
   source.set(key, { value: separator ? [value].flat() : value, place });

@@ -1,8 +1,9 @@
 import type { Counter } from "prom-client";
-import { OUTCOMES, Outcome, REASONS, Reason, type ReasonName } from "../core/outcomes.js";
-import { type Records, UNKNOWN } from "../data/batch.js";
-import { featureLevels, featureNames } from "../data/encoding.js";
+import { OUTCOMES, Outcome, REASONS } from "../core/outcomes.js";
+import { UNKNOWN } from "../data/batch.js";
+import { countUnknownCategories } from "../pipeline/unknown-categories.js";
 import type { Profile } from "../pool/types.js";
+import { OUTCOME_OF_REASON } from "../rules/evidence.js";
 import type { JudgedRecords } from "../transport/codecs/verdict.js";
 import { LabelCap, OTHER } from "./label-cap.js";
 import { CAPS, type Metrics } from "./metrics.js";
@@ -12,11 +13,6 @@ export function createCaps(): Record<keyof typeof CAPS, LabelCap> {
   return Object.fromEntries(Object.entries(CAPS).map(([name, limit]) => [name, new LabelCap(limit)])) as ReturnType<
     typeof createCaps
   >;
-}
-
-function outcomeOf(reason: ReasonName): string {
-  if (Reason[reason] >= Reason.undecodable) return "rejected";
-  return Reason[reason] >= Reason["rare-class"] ? "unjudged" : "flagged";
 }
 
 /** Counts under one pool, in arrays, so that a record costs a few additions. `flush` moves them to the metrics. */
@@ -37,7 +33,7 @@ export class RecordCounts {
   private readonly matrixSize: number;
   /** Each class's row and column in `matrix`. */
   private readonly matrixAt: Int32Array;
-  private readonly categorical: number[];
+
   private readonly unknownCategories: Float64Array;
   private readonly annotators = new Map<string, { records: number; flags: number }>();
 
@@ -53,7 +49,9 @@ export class RecordCounts {
     );
     this.reasons = this.track(
       metrics.reasons,
-      REASONS.map((reason) => (reason === "none" ? undefined : { outcome: outcomeOf(reason), reason })),
+      REASONS.map((reason, code) =>
+        reason === "none" ? undefined : { outcome: OUTCOMES[OUTCOME_OF_REASON[code]], reason },
+      ),
     );
     const classes = cappedClasses(profile, caps.classes).map((name) => ({ class: name }));
     this.classRecords = this.track(metrics.classRecords, classes);
@@ -77,24 +75,22 @@ export class RecordCounts {
       axis.flatMap((true_class) => axis.map((given_class) => ({ true_class, given_class }))),
     );
 
-    const names = featureNames(encoding.columns);
-    this.categorical = [...featureLevels(encoding.columns).entries()]
-      .filter(([, levels]) => levels > 0)
-      .map(([feature]) => feature);
+    const categorical = encoding.columns.filter((column) => column.kind === "category" && column.levels.length > 0);
     this.unknownCategories = this.track(
       metrics.unknownCategories,
-      this.categorical.map((feature) => ({ feature: caps.features.of(names[feature]) })),
+      categorical.map(({ name }) => ({ feature: caps.features.of(name) })),
     );
     if (encoding.annotator) this.annotators.set(OTHER, { records: 0, flags: 0 });
   }
 
   add(batch: JudgedRecords): void {
     const { records, verdicts } = batch;
+    countUnknownCategories(records, this.unknownCategories);
     for (let row = 0; row < verdicts.rows; row++) {
       const outcome = verdicts.outcomes[row];
       this.outcomes[outcome]++;
       this.reasons[verdicts.reasons[row]]++;
-      if (records.faults[row] === Reason.none) this.addUnknownCategories(records, row);
+
       if (outcome !== Outcome.passed && outcome !== Outcome.flagged) continue;
       const flags = outcome === Outcome.flagged ? 1 : 0;
       this.addVotes(batch, row);
@@ -124,12 +120,6 @@ export class RecordCounts {
     const counts = new Float64Array(labels.length);
     this.series.push({ counter, labels, counts });
     return counts;
-  }
-
-  private addUnknownCategories({ x, levels }: Records, row: number): void {
-    const { categorical, unknownCategories } = this;
-    const first = row * levels.length;
-    for (let at = 0; at < categorical.length; at++) if (x[first + categorical[at]] === UNKNOWN) unknownCategories[at]++;
   }
 
   private addVotes({ records, scores, verdicts }: JudgedRecords, row: number): void {

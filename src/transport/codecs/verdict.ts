@@ -3,10 +3,10 @@ import { readFileSync } from "node:fs";
 import avro from "avsc";
 import { z } from "zod";
 import { messageOf } from "../../core/errors.js";
-import { OUTCOMES, REASONS } from "../../core/outcomes.js";
-import type { Records } from "../../data/batch.js";
-import type { Profile, Scores } from "../../pool/types.js";
-import type { Verdicts } from "../../rules/verdicts.js";
+import { OUTCOMES } from "../../core/outcomes.js";
+import type { JudgedBatch } from "../../pipeline/batches.js";
+import { findingAt } from "../../pipeline/finding.js";
+import type { Profile } from "../../pool/types.js";
 import { createReader } from "./avro/reader.js";
 import { parseSchema } from "./avro/schema.js";
 import { hasPrefix, PREFIX_BYTES } from "./framing.js";
@@ -38,11 +38,7 @@ export interface Verdict extends z.output<typeof findings> {
   schemaHeader?: Buffer;
 }
 
-export interface JudgedRecords {
-  records: Records;
-  scores: Scores;
-  verdicts: Verdicts;
-}
+export type JudgedRecords = Pick<JudgedBatch, "records" | "scores" | "verdicts">;
 
 /** What a verdict says that the batch does not. */
 export type VerdictContext = Pick<
@@ -51,19 +47,7 @@ export type VerdictContext = Pick<
 >;
 
 export function verdictAt(profile: Profile, batch: JudgedRecords, row: number, context: VerdictContext): Verdict {
-  const { records, scores, verdicts } = batch;
-  const { classes } = profile.encoding;
-  const first = row * profile.members.length;
-  return {
-    ...context,
-    outcome: OUTCOMES[verdicts.outcomes[row]],
-    reason: REASONS[verdicts.reasons[row]],
-    given: classes[records.labels[row]] ?? records.unknownLabels.get(row),
-    suggested: classes[verdicts.suggested[row]] ?? null,
-    score: verdicts.scores[row],
-    threshold: verdicts.thresholds[row],
-    votes: Object.fromEntries(profile.members.map(({ name }, member) => [name, classes[scores.votes[first + member]]])),
-  };
+  return Object.assign(findingAt(profile, batch, row), context);
 }
 
 /** One literal, so that the order of keys, and with it the bytes, never depends on the caller. */

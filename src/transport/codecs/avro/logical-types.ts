@@ -74,7 +74,7 @@ function decimal(scale: number, size: number | undefined): Conversion<Buffer> {
       const [, whole, fraction = ""] = /^(-?\d+)(?:\.(\d*?)0*)?$/.exec(text) ?? [];
       if (!whole || fraction.length > scale) return undefined;
       const unscaled = BigInt(whole + fraction.padEnd(scale, "0"));
-      const length = size ?? (unscaled.toString(2).length >> 3) + 1;
+      const length = size ?? ((unscaled < 0n ? ~unscaled : unscaled).toString(2).length >> 3) + 1;
       if (BigInt.asIntN(8 * length, unscaled) !== unscaled) return undefined;
       return Buffer.from(
         BigInt.asUintN(8 * length, unscaled)
