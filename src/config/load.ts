@@ -10,6 +10,9 @@ import {
   configSchema,
   connectionSchema,
   type Key,
+  type ReviewConfig,
+  reviewing,
+  reviewSchema,
   SERVICE_SECTIONS,
 } from "./settings.js";
 import { type Environment, type Flags, fromEnvironment, fromFile, fromFlags, type Source } from "./sources.js";
@@ -24,6 +27,10 @@ export function addConnectionOptions(command: Command): Command {
   return addOptions(command, CONNECTION_SECTIONS);
 }
 
+export function addReviewOptions(command: Command): Command {
+  return addOptions(command, { ...CONNECTION_SECTIONS, "Shared with run": reviewing });
+}
+
 /** A flag wins over the environment, and that over the file. Reads the file anew at each call, so it serves reloading. */
 export function loadConfig(flags: Flags, environment: Environment = process.env): Config {
   return completeConfig(load(configSchema, flags, environment));
@@ -32,6 +39,12 @@ export function loadConfig(flags: Flags, environment: Environment = process.env)
 /** Takes the file that `run` takes, and skips what only `run` needs. */
 export function loadConnection(flags: Flags, environment: Environment = process.env): Connection {
   return completeConnection(load(connectionSchema, flags, environment));
+}
+
+/** Likewise, with the settings that `review` shares with `run`. */
+export function loadReviewConfig(flags: Flags, environment: Environment = process.env): ReviewConfig {
+  const given = load(reviewSchema, flags, environment);
+  return { ...given, ...completeConnection(given) };
 }
 
 function addOptions(command: Command, sections: Record<string, object>): Command {

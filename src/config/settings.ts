@@ -146,7 +146,12 @@ export const SERVICE_SECTIONS = {
   Monitoring: monitoring,
 };
 
+const { flaggedTopic, createTopics } = delivery;
+/** What `review` shares with `run`, beside the connection. */
+export const reviewing = { flaggedTopic, reviewTopic: shadow.reviewTopic, createTopics, ...monitoring };
+
 export const connectionSchema = z.object({ ...kafka, ...security, ...values });
+export const reviewSchema = connectionSchema.extend(reviewing);
 export const configSchema = connectionSchema.extend({ ...judging, ...delivery, ...shadow, ...monitoring });
 
 export type ConnectionSettings = z.output<typeof connectionSchema>;
@@ -162,3 +167,4 @@ export type Config = Connection &
     Settings,
     "groupId" | "cleanTopic" | "flaggedTopic" | "deadTopic" | "stateTopic" | "reviewTopic" | "verdictFormat"
   >;
+export type ReviewConfig = Connection & z.output<typeof reviewSchema>;
