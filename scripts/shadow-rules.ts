@@ -64,7 +64,8 @@ const flags = record("flags", sum(ARM, `${TRIALS}{kind!="probe", ${BY_ARM}}`));
 function recordMixtures(noise: string, lean: number): { wrong: string; strayed: string } {
   const [labelled, expected] = [anchors("ruled_out_given"), anchors("ruled_out_expected")];
   const leaked = `(${labelled} - ${expected})`;
-  const doubt = `(${ANCHOR_BIAS} * clamp_min(${leaked}, 0) + ${ANCHOR_ERRORS} * sqrt(${labelled} + 1))`;
+  const error = `sqrt((${labelled} + 1) / ${per(TEST)} count by (${TEST}) (${given}))`;
+  const doubt = `(${ANCHOR_BIAS} * clamp_min(${leaked}, 0) + ${ANCHOR_ERRORS} * ${error})`;
   const outsiders = `(${anchors("ruled_out")} - ${expected} + ${PRIOR_ANCHORS})`;
   const share = `${given} / ${per(TEST)} ${records}`;
   const leak = record(`leak:${noise}`, lesser(`clamp_min(${leaked} + ${lean} * ${doubt}, 0) / ${outsiders}`, share));

@@ -12,7 +12,7 @@ import {
 } from "./tally.js";
 
 /** A class is ruled out for a record when the features leave it less than this part of its usual chance. */
-const RULING_OUT = 0.2;
+const RULING_OUT = 0.05;
 
 /** What the arms were shown in one scenario, and what they said. In the last two, bit a is set if arm a flagged. */
 export interface Trials {

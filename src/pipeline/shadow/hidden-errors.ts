@@ -31,11 +31,14 @@ export interface Mixture {
 
 /** For each class, the chance that a record of another class is given its label. */
 function leakRates(anchors: Float64Array, lean: number): number[] {
-  return Array.from({ length: anchors.length / ANCHOR_PARTS.length }, (_, label) => {
+  const classCount = anchors.length / ANCHOR_PARTS.length;
+  return Array.from({ length: classCount }, (_, label) => {
     const parts = anchors.subarray(label * ANCHOR_PARTS.length);
     const outsiders = parts[RULED_OUT] - parts[RULED_OUT_EXPECTED] + PRIOR_ANCHORS;
     const leaked = parts[RULED_OUT_GIVEN] - parts[RULED_OUT_EXPECTED];
-    const doubt = ANCHOR_BIAS * Math.max(0, leaked) + ANCHOR_ERRORS * Math.sqrt(parts[RULED_OUT_GIVEN] + 1);
+    // The classes' sampling errors are independent, so each bears only its part of the error of their sum.
+    const error = Math.sqrt((parts[RULED_OUT_GIVEN] + 1) / classCount);
+    const doubt = ANCHOR_BIAS * Math.max(0, leaked) + ANCHOR_ERRORS * error;
     return Math.max(0, leaked + lean * doubt) / outsiders;
   });
 }
