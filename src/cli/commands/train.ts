@@ -19,10 +19,16 @@ export function define(command: Command): void {
   command
     .argument("<file>", 'a labelled table, or "-" for standard input; some of its labels may be wrong')
     .requiredOption("--out <pool>", "the pool file to write");
-  addReviewedOption(addTrainOptions(command)).option("--json", "print the summary as JSON").addHelpText("after", EXAMPLES).action(train);
+  addReviewedOption(addTrainOptions(command))
+    .option("--json", "print the summary as JSON")
+    .addHelpText("after", EXAMPLES)
+    .action(train);
 }
 
-async function train(path: string, flags: TrainFlags & { out: string; reviewed?: string[]; json?: boolean }): Promise<void> {
+async function train(
+  path: string,
+  flags: TrainFlags & { out: string; reviewed?: string[]; json?: boolean },
+): Promise<void> {
   await checkOutputs([flags.out], [path, ...(flags.reviewed ?? [])]);
   const { training: given, options } = await prepareTraining(path, flags);
   const training = await withReviewedFiles(given, flags);

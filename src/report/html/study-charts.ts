@@ -62,7 +62,12 @@ export function thresholdCharts(summary: StudySummary): Markup[] {
       members.map((_, at) => ({ ratio, votes: at + 1, ...grades[at] })),
     );
     return chart(`Imbalance ${imbalance}`, "", {
-      x: { label: "L, the members that must disagree", ticks: Math.min(10, members.length - 1), tickFormat: "d", inset: 12 },
+      x: {
+        label: "L, the members that must disagree",
+        ticks: Math.min(10, members.length - 1),
+        tickFormat: "d",
+        inset: 12,
+      },
       y,
       color: colourScale(summary),
       marks: [
