@@ -1,11 +1,13 @@
 import { didYouMean, InputError } from "../core/errors.js";
 import { DEFAULT_LEARNERS } from "./default/index.js";
 import type { Learner } from "./learner.js";
+import { MLJS_LEARNERS } from "./mljs/index.js";
 import { PAPER_LEARNERS } from "./paper/index.js";
 
 const POOLS = new Map<string, readonly Learner[]>([
   ["default", DEFAULT_LEARNERS],
   ["paper", PAPER_LEARNERS],
+  ["mljs", MLJS_LEARNERS],
   ["none", []],
 ]);
 

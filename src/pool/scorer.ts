@@ -5,7 +5,7 @@ import { TILE, Workspace, withScratch } from "../kernels/wasm.js";
 import type { Model } from "../shapes/models.js";
 import { compileModel } from "../shapes/predict.js";
 import { Program } from "../shapes/program.js";
-import { createImportedPredictor, isImported } from "./imported-seam.js";
+import { createImportedPredictor, isImported } from "./imported/model.js";
 import type { Pool, Scorer, Scores, Stack } from "./types.js";
 
 /** A member's model, or a function that gives its probabilities for the batch in hand. */

@@ -13,7 +13,7 @@ import { measureBaseline } from "./baseline.js";
 import { withVersion } from "./file.js";
 import { type FitOptions, fitMembers } from "./fit-members.js";
 import { type Opinion, weigh } from "./held-out.js";
-import { createImportedPredictor, type ImportedMember, isImported } from "./imported-seam.js";
+import { createImportedPredictor, type ImportedMember, isImported } from "./imported/model.js";
 import { countClasses } from "./profile.js";
 import { sampleReference } from "./reference.js";
 import { createScorer } from "./scorer.js";

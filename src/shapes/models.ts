@@ -1,7 +1,18 @@
+import type { KdTreeModel } from "./kd-tree.js";
+import type { OrderedForestModel } from "./ordered-forest.js";
 import type { RuleListModel } from "./rule-list.js";
 
 /** Every learner's result is one of these shapes. They are plain data: they cross threads and are saved as they are. */
-export type Model = TreesModel | LayersModel | KernelModel | NeighboursModel | CellsModel | TablesModel | RuleListModel;
+export type Model =
+  | TreesModel
+  | LayersModel
+  | KernelModel
+  | NeighboursModel
+  | CellsModel
+  | TablesModel
+  | RuleListModel
+  | KdTreeModel
+  | OrderedForestModel;
 
 /**
  * Turns a feature row into the finite numbers that a model reads. Output j reads feature `source[j]`.

@@ -3,10 +3,12 @@ import type { Panel } from "../kernels/panel.js";
 import { Workspace, withScratch } from "../kernels/wasm.js";
 import { compileCells } from "./cells.js";
 import { compileInput } from "./input-map.js";
+import { compileKdTree } from "./kd-tree.js";
 import { compileKernel } from "./kernel.js";
 import { compileLayer, compileLink } from "./layer.js";
 import type { LayersModel, Model } from "./models.js";
 import { compileNeighbours } from "./neighbours.js";
+import { compileOrderedForest } from "./ordered-forest.js";
 import { Program } from "./program.js";
 import { compileRuleList } from "./rule-list.js";
 import { compileTables } from "./tables.js";
@@ -27,6 +29,10 @@ export function compileModel(program: Program, model: Model): Panel {
       return compileCells(program, model);
     case "tables":
       return compileTables(program, model);
+    case "kd-tree":
+      return compileKdTree(program, model);
+    case "ordered-forest":
+      return compileOrderedForest(program, model);
     case "rules":
       return compileRuleList(program, model);
   }

@@ -1,6 +1,6 @@
 import type { Dataset } from "../../data/batch.js";
 import type { RuleTest } from "../../shapes/rule-list.js";
-import { type RankedColumn, rankedColumns } from "./ranks.js";
+import { floatBelow, type RankedColumn, rankedColumns } from "./ranks.js";
 
 /** The `feature = value` tests that CN2 builds rules from, numbered across all features. */
 export interface Selectors {
@@ -68,12 +68,4 @@ function quartileEdges({ ranks, values }: RankedColumn, counts: Int32Array): num
     if (edge > edges[edges.length - 1]) edges.push(edge);
   }
   return edges;
-}
-
-/** The greatest 32-bit float below `value`. */
-function floatBelow(value: number): number {
-  if (value === 0) return -(2 ** -149);
-  const float = Float32Array.of(value);
-  new Int32Array(float.buffer)[0] -= Math.sign(value);
-  return float[0];
 }

@@ -4,6 +4,7 @@ import type { Dataset } from "../../data/batch.js";
 import { type Workspace, withScratch } from "../../kernels/wasm.js";
 import type { InputMap, TreesModel } from "../../shapes/models.js";
 import { rawMap } from "../../shapes/standard-maps.js";
+import { compactGroups } from "../folds.js";
 import type { Fit, Learner } from "../learner.js";
 import { toShares } from "./class-shares.js";
 import { rankAt, rankedColumns } from "./ranks.js";
@@ -31,16 +32,15 @@ function growForest(workspace: Workspace, data: Dataset, seed: string): Fit {
   const { rows, classCount } = data;
   const input = rawMap(data);
   loadColumns(workspace, data, input, randomBelow(2 ** 32, createRandom(seed)));
-  const numbers = new Map<number, number>();
-  for (const group of data.groups) if (!numbers.has(group)) numbers.set(group, numbers.size);
-  const groups = workspace.copy(data.groups.map((group) => numbers.get(group) as number)).byteOffset;
+  const { ids, count: groupCount } = compactGroups(data.groups);
+  const groups = workspace.copy(ids).byteOffset;
   const labels = workspace.copy(data.y).byteOffset;
   const [samples, draws, stack] = [2, 1, 5].map((words) => workspace.ints(words * (rows + 1)).byteOffset);
   const nodes = workspace.ints(2 * rows * NODE_WORDS);
   const votes = workspace.floats(rows * classCount);
   const trees = new TreeCollector(data.levels);
   for (let tree = 0; tree < TREES; tree++) {
-    const inside = kernels.drawBag(samples, rows, labels, groups, numbers.size, draws);
+    const inside = kernels.drawBag(samples, rows, labels, groups, groupCount, draws);
     trees.add(
       nodes,
       kernels.growForestTree(nodes.byteOffset, samples, inside, rows, votes.byteOffset, classCount, stack),

@@ -56,7 +56,7 @@ function rankNumbers(column: Float32Array, ranks: Int32Array, space: Float32Arra
 }
 
 /** The last rank whose value is at most `value`, or 0 if there is none. */
-export function rankAt(values: Float32Array, value: number): number {
+export function rankAt(values: Float32Array | Float64Array, value: number): number {
   let low = 0;
   for (let size = values.length; size > 1; ) {
     const half = size >> 1;
@@ -64,4 +64,13 @@ export function rankAt(values: Float32Array, value: number): number {
     size -= half;
   }
   return low;
+}
+
+/** The greatest 32-bit float below `value`. */
+export function floatBelow(value: number): number {
+  const float = Float32Array.of(value);
+  if (float[0] < value) return float[0];
+  if (float[0] === 0) return -(2 ** -149);
+  new Int32Array(float.buffer)[0] -= Math.sign(value);
+  return float[0];
 }
