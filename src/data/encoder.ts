@@ -36,9 +36,12 @@ export class Encoder {
     return new RecordsBuilder(this.allocate(capacity), this.fields, this.target, this.encoding.label);
   }
 
+  /** A table can be read again with an option, so here an ambiguous date is an error and not a gap. */
   encodeChunk(chunk: Chunk): Records {
     const builder = this.begin(chunk.rows);
+    this.target.ambiguousDate = undefined;
     builder.addChunk(chunk);
+    if (this.target.ambiguousDate) throw this.target.ambiguousDate;
     return builder.finish();
   }
 
@@ -64,7 +67,7 @@ export class Encoder {
   notices(): string[] {
     return [...this.unreadable].map(
       ([column, { count, example }]) =>
-        `Column ${quoted(column)}: ${count} unreadable ${count === 1 ? "cell" : "cells"} taken as gaps, such as ${example}.`,
+        `Column ${quoted(column)}: ${count} unreadable ${count === 1 ? "cell" : "cells"} taken as gaps, such as ${quoted(example)}.`,
     );
   }
 

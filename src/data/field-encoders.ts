@@ -1,6 +1,7 @@
+import type { InputError } from "../core/errors.js";
 import { Reason } from "../core/outcomes.js";
 import { type Records, UNKNOWN } from "./batch.js";
-import { type DateOrder, dateOrderOf, parseDate } from "./cells/dates.js";
+import { ambiguousDate, type DateOrder, dateOrderOf, parseDate } from "./cells/dates.js";
 import { parseDecimal, parseFormattedNumber, parseVector } from "./cells/numbers.js";
 import { Spellings } from "./cells/spellings.js";
 import { cellText, isGap, isNumericGap, quoted, withoutZeroFraction } from "./cells/text.js";
@@ -16,6 +17,8 @@ export interface Target {
   records: Records;
   /** How the table being read spells dates. */
   dateOrder?: DateOrder;
+  /** Set when a date's day and month could not be told apart. */
+  ambiguousDate?: InputError;
   /** Told of a cell that is neither a gap nor of its column's type. It is encoded as a gap. */
   unreadable(column: string, text: string): void;
 }
@@ -65,12 +68,18 @@ class NumberEncoder implements FieldReader {
     this.store(row, typeof value === "number" && !this.isDate ? value : this.parse(cellText(value).trim()));
   }
 
+  number(row: number, value: number): void {
+    if (this.isDate) this.value(row, value);
+    else this.store(row, value);
+  }
+
   private parse(text: string): number {
     if (isNumericGap(text)) return Number.NaN;
     const value = this.column.kind === "date" ? this.parseTime(text, this.column.order) : this.parseNumber(text);
     if (Number.isNaN(value)) {
-      const hint = this.isDate && dateOrderOf(text) === "either" ? "; settle it with --dates dmy or --dates mdy" : "";
-      this.target.unreadable(this.column.name, quoted(text) + hint);
+      if (this.isDate && dateOrderOf(text) === "either")
+        this.target.ambiguousDate ??= ambiguousDate(this.column.name, text);
+      this.target.unreadable(this.column.name, text);
     }
     return value;
   }
@@ -110,7 +119,7 @@ class VectorEncoder implements FieldReader {
   value(row: number, value: unknown): void {
     const numbers = vectorOf(value);
     if (numbers) this.store(row, numbers);
-    else if (!isNumericGap(cellText(value).trim())) this.target.unreadable(this.column.name, quoted(cellText(value)));
+    else if (!isNumericGap(cellText(value).trim())) this.target.unreadable(this.column.name, cellText(value));
   }
 
   private store(row: number, numbers: ArrayLike<number>): void {

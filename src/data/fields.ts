@@ -7,6 +7,8 @@ export interface FieldReader {
   /** A cell still in its file's or message's UTF-8 bytes, without quotes. */
   text(row: number, bytes: Buffer, start: number, end: number): void;
   value(row: number, value: unknown): void;
+  /** For a reader to which a number's spelling does not matter: a number that is already parsed. */
+  number?(row: number, value: number): void;
 }
 
 export interface Field {
@@ -17,6 +19,7 @@ export interface Field {
 
 /** Keys remembered over all paths, so that records with ever new keys cannot fill the memory. */
 const REMEMBERED_KEYS = 2 * LIMITS.features;
+const LONGEST_KEY = 256;
 
 /** The columns that a caller wants, matched by name: exactly, or else in another letter case. */
 export class Fields {
@@ -81,11 +84,21 @@ export class Fields {
   }
 }
 
+export interface ExpectedKey {
+  path: Path;
+  /** In JSON, with its quotes. */
+  spelling: Uint8Array;
+}
+
 /** A place in nested records. Its name is its keys joined by dots. */
 export class Path {
   private match?: { field?: Field; isExact: boolean };
   private byKey?: Map<string, Path>;
   private byBytes?: Spellings<Path>;
+  /** The keys that came first inside this one, and next after it, in the last JSON record. They usually do again. */
+  firstKey?: ExpectedKey;
+  nextKey?: ExpectedKey;
+  private ownKey?: ExpectedKey;
 
   constructor(
     private readonly fields: Fields,
@@ -97,7 +110,7 @@ export class Path {
     let path = this.byKey.get(key);
     if (!path) {
       path = new Path(this.fields, this.name === undefined ? key.trim() : `${this.name}.${key.trim()}`);
-      if (key.length <= 256 && this.fields.keysLeft-- > 0) this.byKey.set(key, path);
+      if (key.length <= LONGEST_KEY && this.fields.keysLeft-- > 0) this.byKey.set(key, path);
     }
     return path;
   }
@@ -106,6 +119,14 @@ export class Path {
     if (this.fields.keysLeft <= 0) return this.child(bytes.toString("utf8", start, end));
     this.byBytes ??= new Spellings((key) => this.child(key), REMEMBERED_KEYS);
     return this.byBytes.get(bytes, start, end);
+  }
+
+  /** This path's key for `firstKey` and `nextKey`, given its spelling. */
+  expected(bytes: Buffer, start: number, end: number): ExpectedKey | undefined {
+    if (end - start <= LONGEST_KEY && this.fields.keysLeft > 0) {
+      this.ownKey ??= { path: this, spelling: new Uint8Array(bytes.subarray(start, end)) };
+    }
+    return this.ownKey;
   }
 
   /** The reader for a value here, unless this record has already given that field under its exact name. */

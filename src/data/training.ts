@@ -10,7 +10,7 @@ import { Encoder } from "./encoder.js";
 import { type Column, type Encoding, type TrainingData, widthOf } from "./encoding.js";
 import { NameReader } from "./field-encoders.js";
 import { Fields } from "./fields.js";
-import { chooseClasses } from "./inference/classes.js";
+import { chooseClasses, refuseTooFewRows } from "./inference/classes.js";
 import { type Choice, CONSTANT, chooseVector, kindOf } from "./inference/column-types.js";
 import { groupRows } from "./inference/groups.js";
 import { findLabelCopies } from "./inference/label-copies.js";
@@ -60,6 +60,10 @@ export async function readTrainingData(table: Table, options: ColumnOptions): Pr
     encoded = await encodeTable(table, encoding, survey.rows, roles.group);
   }
   const { records, groupNames } = encoded;
+  refuseTooFewRows(
+    records.faults.reduce((count, fault) => count + Number(!fault), 0),
+    "a label and features",
+  );
   notices.push(...leftOutNotices(choices, roles.isForced), ...encoded.notices, ...rejectionNotices(records));
   return { encoding, records, groups: groupRows(records, groupNames), notices };
 }

@@ -1,3 +1,6 @@
+import { InputError } from "../../core/errors.js";
+import { quoted } from "./text.js";
+
 /** How to read 01/02/2024: day first, or month first. */
 export type DateOrder = "dmy" | "mdy";
 
@@ -20,11 +23,17 @@ export function parseDate(text: string, order?: DateOrder): number {
 
 /** What a date says of its column's order: one of the two, "either" if both give a date, or nothing. */
 export function dateOrderOf(text: string): DateOrder | "either" | undefined {
-  if (!/^\d\d?[-/.]\d/.test(text)) return undefined;
-  const [dayFirst, monthFirst] = [parseDate(text, "dmy"), parseDate(text, "mdy")];
-  if (Number.isNaN(dayFirst)) return Number.isNaN(monthFirst) ? undefined : "mdy";
-  if (Number.isNaN(monthFirst)) return "dmy";
-  return dayFirst === monthFirst ? undefined : "either";
+  const parts = /^(\d\d?)[-/.](\d\d?)[-/.]/.exec(text);
+  if (!parts || +parts[1] === +parts[2] || Number.isNaN(parseDate(text, "dmy"))) return undefined;
+  if (+parts[1] > 12) return "dmy";
+  return +parts[2] > 12 ? "mdy" : "either";
+}
+
+export function ambiguousDate(column: string, text: string): InputError {
+  return new InputError(
+    `Column ${quoted(column)}: in ${quoted(text)} the day or the month may come first. ` +
+      "Say which with --dates dmy or --dates mdy.",
+  );
 }
 
 function parseDay(text: string, order?: DateOrder): number {

@@ -1,4 +1,4 @@
-const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
+export const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 const [PLUS, MINUS, POINT, ZERO] = Buffer.from("+-.0");
 
 /**

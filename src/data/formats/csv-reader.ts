@@ -159,10 +159,11 @@ class CsvSplitter {
     });
     const { data, errors, meta }: Papa.ParseResult<string[]> = parser.parse(text, 0, false);
     const cells = data[0] ?? [""];
-    cells.push((cells.pop() ?? "").replace(/\r$/, ""));
+    const rowText = text.slice(0, meta.cursor);
+    if (rowText.endsWith("\r\n") && !rowText.endsWith('\r"\r\n')) cells.push((cells.pop() ?? "").replace(/\r$/, ""));
     return {
       cells,
-      text: text.slice(0, meta.cursor),
+      text: rowText,
       isSound: errors.length === 0,
       isOpen: errors[0]?.code === "MissingQuotes",
     };

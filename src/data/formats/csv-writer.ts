@@ -78,10 +78,10 @@ export class CsvFormat implements RowFormat {
 
   private addCell(out: ByteBuilder, cell: AddedCell): void {
     if (typeof cell !== "number") out.copy(this.addedCell(cell));
-    else if (this.hasDecimalComma) out.ascii(this.delimiter + this.line([this.spell(cell)]));
+    else if (this.hasDecimalComma && this.delimiter === ",") out.ascii(this.delimiter + this.line([this.spell(cell)]));
     else {
       out.ascii(this.delimiter);
-      out.ascii(String(cell));
+      out.number(cell, this.hasDecimalComma ? "," : ".");
     }
   }
 

@@ -2,8 +2,9 @@ import { isUtf8 } from "node:buffer";
 import { messageOf } from "../../core/errors.js";
 import { LIMITS } from "../../core/limits.js";
 import { Reason } from "../../core/outcomes.js";
+import { POWERS_OF_TEN } from "../cells/numbers.js";
 import { NOT_AN_OBJECT } from "../chunk.js";
-import type { Fields, Path } from "../fields.js";
+import type { ExpectedKey, Fields, Path } from "../fields.js";
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;
@@ -14,8 +15,14 @@ const CLOSE_LIST = 0x5d;
 const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
 /** Python's json module writes the last three, although JSON has no such words. */
-const WORDS = ["true", "false", "null", "NaN", "Infinity", "-Infinity"].map((word) => Buffer.from(word));
+const WORDS = ["true", "false", "null", "NaN", "Infinity", "-Infinity"].map(
+  (word) => new Uint8Array(Buffer.from(word)),
+);
 const MALFORMED = -1;
+/** The forms of a value: bytes to be read as they are, a string with escapes, or a number already worked out. */
+const PLAIN = 0;
+const ESCAPED = 1;
+const PARSED = 2;
 
 /**
  * Checks one JSON record (RFC 8259) and hands its values to their readers as bytes, with no object or string made.
@@ -24,12 +31,15 @@ const MALFORMED = -1;
 class JsonScanner {
   private bytes: Buffer = Buffer.alloc(0);
   private end = 0;
-  private hasEscape = false;
+  /** Of the last value read. */
+  private form = PLAIN;
+  private parsed = Number.NaN;
   private isAscii = true;
   private isTooDeep = false;
-  /** The values found: their paths, and for each its start, its end and whether it holds escapes. */
+  /** The values found: their paths, and for each its start, its end and its form. */
   private readonly paths: Path[] = [];
   private readonly spans: number[] = [];
+  private readonly numbers: number[] = [];
   private found = 0;
 
   /** Nothing is fed unless the whole record is sound. Without `fields`, it only checks. */
@@ -40,10 +50,10 @@ class JsonScanner {
     this.isAscii = true;
     this.isTooDeep = false;
     if (end - start > LIMITS.recordBytes) return false;
-    const opening = this.skipSpace(bytes[start] === 0xef && startsWithMark(bytes, start) ? start + 3 : start);
+    const opening = skipSpace(bytes, startsWithMark(bytes, start) ? start + 3 : start, end);
     if (opening >= end || bytes[opening] !== OPEN_OBJECT) return false;
     const after = this.object(opening, fields?.root, 1);
-    if (after === MALFORMED || this.skipSpace(after) !== end) return false;
+    if (after === MALFORMED || skipSpace(bytes, after, end) !== end) return false;
     if (!this.isAscii && !isUtf8(bytes.subarray(start, end))) return false;
     if (fields) this.feed(fields, row);
     return true;
@@ -67,40 +77,61 @@ class JsonScanner {
   }
 
   private feed(fields: Fields, row: number): void {
-    const { bytes, paths, spans } = this;
+    const { bytes, paths, spans, numbers } = this;
     fields.record++;
     for (let index = 0; index < this.found; index++) {
       const reader = paths[index].claim();
       if (!reader) continue;
       const start = spans[3 * index];
       const end = spans[3 * index + 1];
-      if (spans[3 * index + 2]) reader.value(row, JSON.parse(bytes.toString("utf8", start - 1, end + 1)));
+      const form = spans[3 * index + 2];
+      if (form === PARSED && reader.number) reader.number(row, numbers[index]);
+      else if (form === ESCAPED) reader.value(row, JSON.parse(bytes.toString("utf8", start - 1, end + 1)));
       else reader.text(row, bytes, start, end);
     }
   }
 
   private object(opening: number, parent: Path | undefined, depth: number): number {
     const { bytes, end } = this;
-    let at = this.skipSpace(opening + 1);
+    let at = skipSpace(bytes, opening + 1, end);
     if (at < end && bytes[at] === CLOSE_OBJECT) return at + 1;
+    let path: Path | undefined;
     while (at < end && bytes[at] === QUOTE) {
-      const afterKey = this.string(at);
-      if (afterKey === MALFORMED) break;
-      const path = this.hasEscape
-        ? parent?.child(JSON.parse(bytes.toString("utf8", at, afterKey)))
-        : parent?.childAt(bytes, at + 1, afterKey - 1);
-      at = this.skipSpace(afterKey);
+      const expected: ExpectedKey | undefined = path ? path.nextKey : parent?.firstKey;
+      if (expected && startsWith(bytes, at, end, expected.spelling)) {
+        path = expected.path;
+        at += expected.spelling.length;
+      } else {
+        const afterKey = this.string(at);
+        if (afterKey === MALFORMED) break;
+        path = parent && this.learnKey(parent, path, at, afterKey);
+        at = afterKey;
+      }
+      at = skipSpace(bytes, at, end);
       if (bytes[at] !== COLON) break;
-      const start = this.skipSpace(at + 1);
+      const start = skipSpace(bytes, at + 1, end);
       at = this.value(start, path, depth);
       if (at === MALFORMED) break;
       if (path && bytes[start] !== OPEN_OBJECT) this.keep(path, start, at);
-      at = this.skipSpace(at);
+      at = skipSpace(bytes, at, end);
       if (at < end && bytes[at] === CLOSE_OBJECT) return at + 1;
       if (bytes[at] !== COMMA) break;
-      at = this.skipSpace(at + 1);
+      at = skipSpace(bytes, at + 1, end);
     }
     return MALFORMED;
+  }
+
+  private learnKey(parent: Path, previous: Path | undefined, start: number, end: number): Path {
+    const { bytes } = this;
+    const path =
+      this.form === ESCAPED
+        ? parent.child(JSON.parse(bytes.toString("utf8", start, end)))
+        : parent.childAt(bytes, start + 1, end - 1);
+    // An expected key is not checked again, so it must be known to be UTF-8.
+    const key = this.isAscii || isUtf8(bytes.subarray(start, end)) ? path.expected(bytes, start, end) : undefined;
+    if (previous) previous.nextKey = key;
+    else parent.firstKey = key;
+    return path;
   }
 
   private keep(path: Path, start: number, end: number): void {
@@ -110,7 +141,8 @@ class JsonScanner {
     this.paths[index] = path;
     this.spans[3 * index] = start + quotes;
     this.spans[3 * index + 1] = first === 0x6e ? start : end - quotes; // null is an empty cell
-    this.spans[3 * index + 2] = this.hasEscape ? quotes : 0;
+    this.spans[3 * index + 2] = first === OPEN_LIST ? PLAIN : this.form;
+    this.numbers[index] = this.parsed;
   }
 
   private value(at: number, path: Path | undefined, depth: number): number {
@@ -128,28 +160,28 @@ class JsonScanner {
 
   private list(opening: number, depth: number): number {
     const { bytes, end } = this;
-    let at = this.skipSpace(opening + 1);
+    let at = skipSpace(bytes, opening + 1, end);
     if (at < end && bytes[at] === CLOSE_LIST) return at + 1;
     for (;;) {
       at = this.value(at, undefined, depth);
       if (at === MALFORMED) return MALFORMED;
-      at = this.skipSpace(at);
+      at = skipSpace(bytes, at, end);
       if (at < end && bytes[at] === CLOSE_LIST) return at + 1;
       if (bytes[at] !== COMMA) return MALFORMED;
-      at = this.skipSpace(at + 1);
+      at = skipSpace(bytes, at + 1, end);
     }
   }
 
   private string(opening: number): number {
     const { bytes, end } = this;
-    this.hasEscape = false;
+    this.form = PLAIN;
     for (let at = opening + 1; at < end; at++) {
       const byte = bytes[at];
       if (byte === QUOTE) return at + 1;
       if (byte < 0x20) break;
       if (byte >= 0x80) this.isAscii = false;
       else if (byte === BACKSLASH) {
-        this.hasEscape = true;
+        this.form = ESCAPED;
         at++;
         const isSound =
           bytes[at] === 0x75
@@ -161,37 +193,55 @@ class JsonScanner {
     return MALFORMED;
   }
 
+  /** Also works out the value where that is exact, as `parseDecimal` would, to save a second pass. */
   private number(start: number): number {
     const { bytes, end } = this;
     const whole = bytes[start] === 0x2d ? start + 1 : start;
-    let at = this.digits(whole);
-    if (at === MALFORMED || (bytes[whole] === 0x30 && at > whole + 1)) return MALFORMED;
-    if (at < end && bytes[at] === 0x2e) at = this.digits(at + 1);
-    if (at === MALFORMED || at >= end || (bytes[at] | 0x20) !== 0x65) return at;
-    return this.digits(bytes[at + 1] === 0x2b || bytes[at + 1] === 0x2d ? at + 2 : at + 1);
+    let at = whole;
+    let point = -1;
+    let mantissa = 0;
+    for (; at < end; at++) {
+      const digit = bytes[at] - 0x30;
+      if (digit >>> 0 < 10) mantissa = mantissa * 10 + digit;
+      else if (bytes[at] === 0x2e && point < 0) point = at;
+      else break;
+    }
+    const wholeDigits = (point < 0 ? at : point) - whole;
+    this.form = PLAIN;
+    if (wholeDigits === 0 || point === at - 1 || (wholeDigits > 1 && bytes[whole] === 0x30)) return MALFORMED;
+    if (at < end && (bytes[at] | 0x20) === 0x65) return this.exponent(at + 1);
+    if (at - whole <= 15) {
+      this.form = PARSED;
+      this.parsed = (whole === start ? mantissa : -mantissa) / POWERS_OF_TEN[point < 0 ? 0 : at - point - 1];
+    }
+    return at;
   }
 
-  private digits(start: number): number {
+  private exponent(start: number): number {
     const { bytes, end } = this;
-    let at = start;
+    const firstDigit = bytes[start] === 0x2b || bytes[start] === 0x2d ? start + 1 : start;
+    let at = firstDigit;
     while (at < end && (bytes[at] - 0x30) >>> 0 < 10) at++;
-    return at === start ? MALFORMED : at;
+    return at === firstDigit ? MALFORMED : at;
   }
 
   private word(start: number): number {
-    for (const word of WORDS) {
-      let same = 0;
-      while (same < word.length && start + same < this.end && word[same] === this.bytes[start + same]) same++;
-      if (same === word.length) return start + same;
-    }
+    for (const word of WORDS) if (startsWith(this.bytes, start, this.end, word)) return start + word.length;
     return MALFORMED;
   }
+}
 
-  private skipSpace(start: number): number {
-    let at = start;
-    while (at < this.end && isJsonSpace(this.bytes[at])) at++;
-    return at;
-  }
+function startsWith(bytes: Buffer, start: number, end: number, prefix: Uint8Array): boolean {
+  const { length } = prefix;
+  if (start + length > end) return false;
+  for (let at = 0; at < length; at++) if (prefix[at] !== bytes[start + at]) return false;
+  return true;
+}
+
+function skipSpace(bytes: Buffer, start: number, end: number): number {
+  let at = start;
+  while (at < end && isJsonSpace(bytes[at])) at++;
+  return at;
 }
 
 export function isJsonSpace(byte: number): boolean {

@@ -7,7 +7,7 @@ import { type AddedCell, ByteBuilder, type Changes, type RowFormat, remembering 
 /** JSON Lines, or one array. A JSON record that does not change is copied byte for byte. */
 export class JsonFormat implements RowFormat {
   private readonly keys: Buffer[];
-  private readonly addedCell = remembering((cell) => JSON.stringify(cell ?? null));
+  private readonly members: ((cell: AddedCell) => Buffer)[];
   private hasRows = false;
 
   constructor(
@@ -15,6 +15,7 @@ export class JsonFormat implements RowFormat {
     private readonly isArray: boolean,
   ) {
     this.keys = added.map((name) => Buffer.from(`,${JSON.stringify(name)}:`));
+    this.members = this.keys.map((key) => remembering((cell) => key + JSON.stringify(cell ?? null)));
   }
 
   chunk(chunk: Chunk, added: readonly ArrayLike<AddedCell>[], { keep, replaced }: Changes): Uint8Array {
@@ -49,7 +50,9 @@ export class JsonFormat implements RowFormat {
 
   /** Not if a record may already hold an added field, nor if indented records must become lines. */
   private canCopy({ bytes, spans }: JsonChunk): boolean {
-    if (this.added.some((name) => bytes.includes(`"${name}"`))) return false;
+    const hasOwnFields = bytes.includes("sieve_");
+    const isHeld = (name: string) => (!name.startsWith("sieve_") || hasOwnFields) && bytes.includes(`"${name}"`);
+    if (this.added.some(isHeld)) return false;
     if (this.isArray) return true;
     for (let at = 0, lineEnd = -1; at < spans.length; at += 2) {
       if (lineEnd < spans[at]) lineEnd = bytes.indexOf(0x0a, spans[at]);
@@ -70,9 +73,10 @@ export class JsonFormat implements RowFormat {
   }
 
   private addMember(out: ByteBuilder, column: number, cell: AddedCell): void {
-    out.copy(this.keys[column]);
-    if (Number.isFinite(cell)) out.ascii(String(cell));
-    else out.copy(this.addedCell(cell));
+    if (typeof cell === "number" && Number.isFinite(cell)) {
+      out.copy(this.keys[column]);
+      out.number(cell, ".");
+    } else out.copy(this.members[column](cell));
   }
 }
 

@@ -24,6 +24,10 @@ export interface RowFormat {
 export class ByteBuilder {
   private buffer: Buffer;
   private length = 0;
+  /** The last long copy's source. Asking a typed array for its buffer is slow. */
+  private source?: Uint8Array;
+  private sourceMemory: ArrayBufferLike = new ArrayBuffer(0);
+  private sourceStart = 0;
 
   constructor(expected = 1024) {
     this.buffer = Buffer.allocUnsafe(expected);
@@ -31,8 +35,10 @@ export class ByteBuilder {
 
   copy(bytes: Uint8Array, start = 0, end = bytes.length): void {
     const buffer = this.room(end - start);
-    if (end - start > 48) {
-      buffer.set(new Uint8Array(bytes.buffer, bytes.byteOffset + start, end - start), this.length);
+    if (end - start > 40) {
+      if (bytes !== this.source)
+        [this.source, this.sourceMemory, this.sourceStart] = [bytes, bytes.buffer, bytes.byteOffset];
+      buffer.set(new Uint8Array(this.sourceMemory, this.sourceStart + start, end - start), this.length);
       this.length += end - start;
     } else {
       let to = this.length;
@@ -46,6 +52,25 @@ export class ByteBuilder {
     const buffer = this.room(text.length);
     for (let at = 0; at < text.length; at++) buffer[this.length + at] = text.charCodeAt(at);
     this.length += text.length;
+  }
+
+  /** As `String(value)`. Counts below 10 and scores of six decimals, which most added numbers are, need no string. */
+  number(value: number, decimalMark: string): void {
+    let millionths = Math.round(value * 1e6);
+    if (!(value >= 0 && value < 10 && millionths / 1e6 === value)) {
+      this.ascii(String(value).replace(".", decimalMark));
+      return;
+    }
+    const buffer = this.room(8);
+    const start = this.length;
+    let end = start + 8;
+    for (let at = end - 1; at > start + 1; at--, millionths = (millionths / 10) | 0) {
+      buffer[at] = 0x30 + ((millionths | 0) % 10);
+      if (at === end - 1 && buffer[at] === 0x30) end--;
+    }
+    buffer[start] = 0x30 + millionths;
+    buffer[start + 1] = decimalMark.charCodeAt(0);
+    this.length = end === start + 2 ? start + 1 : end;
   }
 
   text(text: string): void {

@@ -49,9 +49,7 @@ function refuseUnusable(label: string, groups: Spelling[][], hasMore: boolean): 
         "Is it a measurement or an id?",
     );
   }
-  if (rows < LIMITS.fewestTrainingRows) {
-    throw new InputError(`Too few rows: ${rows} have a label, and at least ${LIMITS.fewestTrainingRows} are needed.`);
-  }
+  refuseTooFewRows(rows, "a label");
   if (groups.length === 1) {
     throw new InputError(`${column} has only one class, ${quoted(groups[0][0].text)}. At least two are needed.`);
   }
@@ -60,4 +58,9 @@ function refuseUnusable(label: string, groups: Spelling[][], hasMore: boolean): 
       `${column} has ${groups.length} classes in ${rows} rows, too many to learn. Is it a measurement or an id?`,
     );
   }
+}
+
+export function refuseTooFewRows(rows: number, having: string): void {
+  if (rows >= LIMITS.fewestTrainingRows) return;
+  throw new InputError(`Too few rows: ${rows} have ${having}, and at least ${LIMITS.fewestTrainingRows} are needed.`);
 }

@@ -54,6 +54,10 @@ export class ColumnSurvey implements FieldReader {
     else if (!this.addVector(vectorOf(value))) this.others.value(row, cellText(value));
   }
 
+  number(_row: number, value: number): void {
+    this.numbers.add(value);
+  }
+
   private addVector(numbers: ArrayLike<number> | undefined): boolean {
     if (numbers?.length) {
       const { vectorLengths } = this.others;

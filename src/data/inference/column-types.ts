@@ -1,7 +1,6 @@
-import { InputError } from "../../core/errors.js";
 import { LIMITS } from "../../core/limits.js";
-import type { DateOrder } from "../cells/dates.js";
-import { foldValue, isGap, quoted, withoutZeroFraction } from "../cells/text.js";
+import { ambiguousDate, type DateOrder } from "../cells/dates.js";
+import { foldValue, isGap, withoutZeroFraction } from "../cells/text.js";
 import { byName } from "../cells/vocabulary.js";
 import type { Column, Scaling } from "../encoding.js";
 import type { ColumnSurvey, Extent } from "./column-survey.js";
@@ -56,6 +55,9 @@ function scalingOf({ min, max, sample }: Extent): Scaling {
 
 const ID_NAME = /(^|[^a-z])(id|uuid|guid|idx|row|rowid|rownum|rownames?|key|pk)$|^(index|level_0|no\.?|#|unnamed.*)$/i;
 
+/** As a feature it would hide that several answers are about one item, and excuse an annotator's habits. */
+const ANNOTATOR_NAME = /^(annotator|labell?er|labell?ed.?by)(.?(id|name))?$/i;
+
 function hasIdName(name: string): boolean {
   return ID_NAME.test(name.replace(/([a-z])([A-Z])/g, "$1_$2"));
 }
@@ -85,12 +87,7 @@ export function chooseDate({ name, others }: ColumnSurvey, rows: number, tableOr
   const shown = (["dmy", "mdy"] as const).filter((order) => dateOrders.has(order));
   const order = shown.length === 1 ? shown[0] : tableOrder;
   const ambiguous = dateOrders.get("either");
-  if (ambiguous && !order) {
-    throw new InputError(
-      `Column ${quoted(name)}: in ${quoted(ambiguous)} the day or the month may come first. ` +
-        "Say which with --dates dmy or --dates mdy.",
-    );
-  }
+  if (ambiguous && !order) throw ambiguousDate(name, ambiguous);
   // The survey read ambiguous dates day first; the start of the year is the same either way.
   const offset = Date.UTC(new Date(dates.min).getUTCFullYear(), 0, 1);
   const column: Column = { kind: "date", name, offset, scale: 1 / DAY, ...(order && { order }) };
@@ -125,6 +122,7 @@ export function chooseCategory(name: string, tally: Tally, rows: number): Choice
     : { kind: "category", name, levels };
   const filled = totalCount(groups) + tally.overflow.count;
   if (groups.length === 1 && filled >= rows) return { name, column, objection: CONSTANT };
+  if (ANNOTATOR_NAME.test(name)) return { name, column, objection: "it names who gave the label (see --annotator)" };
   const alone = groups.filter(({ count }) => count === 1).length + tally.overflow.count;
   const isProse =
     spellings.filter(({ text }) => /(\S+\s+){4}\S/.test(text.slice(0, 200))).length > spellings.length / 2;

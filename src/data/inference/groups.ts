@@ -1,7 +1,8 @@
-import { range } from "../../core/arrays.js";
+import { range, tally } from "../../core/arrays.js";
 import type { Features } from "../batch.js";
 
 const FREQUENCY_SAMPLE = 2000;
+const MOST_COPIES = 30;
 
 /**
  * One id, from 0 up, for the rows that must not vouch for each other: copies, and rows with the same name in
@@ -19,9 +20,11 @@ export function groupRows(features: Features, groupNames?: string[]): Int32Array
     const [first, second] = [rootOf(row), rootOf(other)];
     parents[Math.max(first, second)] = Math.min(first, second);
   };
-  const isCommon = commonRowTest(features);
-  firstEqualRows(features).forEach((first, row) => {
-    if (first !== row && !isCommon(first)) join(first, row);
+  const firsts = firstEqualRows(features);
+  const areCopies = copyTest(features);
+  const isCopied = tally(firsts, features.rows).map((count, row) => Number(count > 1 && areCopies(row, count)));
+  firsts.forEach((first, row) => {
+    if (isCopied[first]) join(first, row);
   });
   const firstNamed = new Map<string, number>();
   groupNames?.forEach((name, row) => {
@@ -58,8 +61,11 @@ export function firstEqualRows({ rows, x, levels }: Features): Int32Array {
   });
 }
 
-/** Whether independent columns, each with its own frequencies, would be expected to give a row at least twice. */
-function commonRowTest({ rows, x, levels }: Features): (row: number) => boolean {
+/**
+ * Whether `count` equal rows are copies. They are not if they are a large part of the table, nor if independent
+ * columns, each with its frequencies in the other rows, would be expected to give that row twice or more.
+ */
+function copyTest({ rows, x, levels }: Features): (row: number, count: number) => boolean {
   const width = levels.length;
   const sampled = Math.min(rows, FREQUENCY_SAMPLE);
   const frequencies: Map<number, number>[] = [];
@@ -71,16 +77,13 @@ function commonRowTest({ rows, x, levels }: Features): (row: number) => boolean 
     }
     return shares;
   };
-  const answers = new Int8Array(rows);
-  return (row) => {
-    if (answers[row] === 0) {
-      let expected = rows;
-      for (let feature = 0; feature < width && expected >= 2; feature++) {
-        frequencies[feature] ??= frequenciesOf(feature);
-        expected *= frequencies[feature].get(x[row * width + feature]) ?? 0;
-      }
-      answers[row] = expected >= 2 ? 1 : -1;
+  return (row, count) => {
+    if (count > Math.max(MOST_COPIES, rows / 20)) return false;
+    let expected = rows;
+    for (let feature = 0; feature < width && expected >= 2; feature++) {
+      frequencies[feature] ??= frequenciesOf(feature);
+      expected *= (frequencies[feature].get(x[row * width + feature]) ?? 0) - count / rows;
     }
-    return answers[row] > 0;
+    return expected < 2;
   };
 }

@@ -32,6 +32,13 @@ export async function surveyTable(table: Table, label: string): Promise<Survey> 
     survey.soundRows += chunk.rows - chunk.faults.size;
     survey.dateOrder = chunk.dateOrder;
   }
+  // A nested object that is null in some rows is no column of its own.
+  const parents = new Set(
+    survey.columns.flatMap(({ name }) => [...name.matchAll(/\./g)].map(({ index }) => name.slice(0, index))),
+  );
+  survey.columns = survey.columns.filter(
+    (column) => !(parents.has(column.name) && column.isAllNumbers && column.numbers.count === 0),
+  );
   return survey;
 }
 
