@@ -9,6 +9,7 @@ export interface Description {
   placeholder?: string;
   /** The default as a user would write it. */
   fallback?: string;
+  isRequired?: boolean;
   /** Never taken from a flag or the configuration file, and never shown. */
   isSecret?: boolean;
   /** In the configuration file, relative to that file. */
@@ -30,7 +31,7 @@ function described<Schema extends z.ZodType>(schema: Schema, description: Descri
 }
 
 export function required<Value>({ parser, ...kind }: Kind<Value>, help: string): z.ZodType<Value> {
-  return described(parser.clone(), { ...kind, help });
+  return described(parser.clone(), { ...kind, help, isRequired: true });
 }
 
 /** `fallback` only tells the reader what happens without it. */
@@ -65,7 +66,7 @@ export function parsedBy(parse: (text: string) => unknown, placeholder: string, 
 
 export function oneOf<const Name extends string>(...names: Name[]): Kind<Name> {
   const parser = z.string().toLowerCase().pipe(z.enum(names));
-  return { parser, placeholder: "name", accepts: names.join(", ") };
+  return { parser, placeholder: "choice", accepts: names.join(", ") };
 }
 
 export function whole(least: number, most: number): Kind<number> {

@@ -65,7 +65,7 @@ function addOptions(command: Command, sections: Record<string, object>): Command
 /** Defaults stay out of commander, or they would win over the other sources. */
 function optionFor(key: Key): Option {
   const { help, placeholder, accepts, fallback, separator, isSecret } = describe(key);
-  const notes = [placeholder === "name" && accepts.includes(",") && accepts, fallback && `default: ${fallback}`];
+  const notes = [placeholder === "choice" && accepts, fallback && `default: ${fallback}`];
   const said = notes.some(Boolean) ? `${help} (${notes.filter(Boolean).join("; ")})` : help;
   const option = new Option(placeholder ? `--${nameOf(key)} <${placeholder}>` : `--${nameOf(key)}`, said);
   if (separator) option.argParser((value, earlier: string[] = []) => [...earlier, value]);
