@@ -86,7 +86,7 @@ export function cellsWhere<Item extends object>(items: readonly Item[], where: P
   return items.filter((item) => wanted.every(([key, value]) => item[key] === value));
 }
 
-function standingOf(cells: Cell[], members: number): Standing {
+export function standingOf(cells: Cell[], members: number): Standing {
   const best = cells.map(({ grades }) => {
     const scores = grades.slice(0, members).map(({ f1 }) => f1);
     const f1 = Math.max(...scores);

@@ -27,7 +27,7 @@ export class Workshop {
     workers: number,
   ) {
     const filename = new URL("../../dist/experiment/worker.js", import.meta.url).href;
-    this.threads = new Tinypool({ filename, minThreads: 0, maxThreads: workers, idleTimeout: 60_000 });
+    this.threads = new Tinypool({ filename, minThreads: 0, maxThreads: workers, idleTimeout: 60_000, execArgv: [] });
   }
 
   /** Results come in the order of `orders`. Progress counts only the work that is left to do. */

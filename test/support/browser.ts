@@ -3,21 +3,19 @@ import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, describe } from "vitest";
-
-const executablePath = process.env.PATH.split(delimiter)
-  .flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)))
-  .find(existsSync);
+import { hasPrograms } from "./programs.js";
 
 /**
  * A suite whose tests get `open(file, width)`: the file's page, with every request that it has made and every error.
  * Without Chromium the suite is skipped, or fails if CI is set.
  */
 export function describeInBrowser(title, define) {
-  if (!executablePath && process.env.CI) throw new Error("The reports' tests need chromium on PATH.");
-  if (!executablePath) console.warn("Skipped: the reports' tests need chromium on PATH.");
-  describe.skipIf(!executablePath)(title, () => {
+  describe.runIf(hasPrograms("The test of the HTML reports", "chromium"))(title, () => {
     let browser: Awaited<ReturnType<typeof chromium.launch>>;
     beforeAll(async () => {
+      const executablePath = process.env.PATH.split(delimiter)
+        .map((folder) => join(folder, "chromium"))
+        .find(existsSync);
       browser = await chromium.launch({ executablePath });
     });
     afterAll(() => browser.close());
