@@ -101,7 +101,7 @@ function recordCase(noise: string, lean: number) {
   const errors = record(`errors:${noise}`, sum(SCENARIO, `${weight} * ${trials}`));
   const caught = record(`caught:${noise}`, sum(ARM, `${TRIALS}{${BY_ARM}} * ${per(STRATUM)} ${weight}`));
   const size = record(`size:${noise}`, `clamp_min(${flags} + ${per(SCENARIO)} ${errors}, 1)`);
-  const f1 = record(`f1:${noise}`, `clamp(2 * ${caught} / ${size}, 0, 1)`);
+  const f1 = record(`f1:${noise}`, `2 * ${caught} / ${size}`);
   const difference = record(`difference:${noise}`, `${ofChallengers(f1)} - ${per(SCENARIO)} ${ofProduction(f1)}`);
   return { weight, errors, caught, size, f1, difference };
 }
@@ -152,12 +152,12 @@ function recordEstimates(): void {
   const { caught, errors, f1, difference } = cases[0];
   record("estimated_precision", `clamp(${caught} / (${flags} > 0), 0, 1)`);
   record("estimated_recall", `clamp(${caught} / ${per(SCENARIO)} (${errors} > 0), 0, 1)`);
-  record("estimated_f1", f1);
-  record("f1_difference", difference);
+  record("estimated_f1", `clamp(${f1}, 0, 1)`);
+  record("f1_difference", `clamp(${difference}, -1, 1)`);
   const radius = recordRadius(cases[0]);
   const differences = cases.map((noise) => noise.difference);
-  const low = record("f1_difference_low", `clamp_min(${differences.reduce(lesser)} - ${radius}, -1)`);
-  const high = record("f1_difference_high", `clamp_max(${differences.reduce(greater)} + ${radius}, 1)`);
+  const low = record("f1_difference_low", `clamp(${differences.reduce(lesser)} - ${radius}, -1, 1)`);
+  const high = record("f1_difference_high", `clamp(${differences.reduce(greater)} + ${radius}, -1, 1)`);
   record("verdict", `(${low} > bool 0) - (${high} < bool 0)`);
 }
 

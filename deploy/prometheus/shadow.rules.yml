@@ -95,7 +95,7 @@ groups:
       - record: labelsieve:shadow_size:estimate
         expr: clamp_min(labelsieve:shadow_flags + on (job, test, scenario) group_left () labelsieve:shadow_errors:estimate, 1)
       - record: labelsieve:shadow_f1:estimate
-        expr: clamp(2 * labelsieve:shadow_caught:estimate / labelsieve:shadow_size:estimate, 0, 1)
+        expr: 2 * labelsieve:shadow_caught:estimate / labelsieve:shadow_size:estimate
       - record: labelsieve:shadow_difference:estimate
         expr: labelsieve:shadow_f1:estimate{role="challenger"} - on (job, test, scenario) group_left () sum by (job, test,
           scenario) (labelsieve:shadow_f1:estimate{role="production"})
@@ -153,7 +153,7 @@ groups:
       - record: labelsieve:shadow_size:least
         expr: clamp_min(labelsieve:shadow_flags + on (job, test, scenario) group_left () labelsieve:shadow_errors:least, 1)
       - record: labelsieve:shadow_f1:least
-        expr: clamp(2 * labelsieve:shadow_caught:least / labelsieve:shadow_size:least, 0, 1)
+        expr: 2 * labelsieve:shadow_caught:least / labelsieve:shadow_size:least
       - record: labelsieve:shadow_difference:least
         expr: labelsieve:shadow_f1:least{role="challenger"} - on (job, test, scenario) group_left () sum by (job, test,
           scenario) (labelsieve:shadow_f1:least{role="production"})
@@ -211,7 +211,7 @@ groups:
       - record: labelsieve:shadow_size:most
         expr: clamp_min(labelsieve:shadow_flags + on (job, test, scenario) group_left () labelsieve:shadow_errors:most, 1)
       - record: labelsieve:shadow_f1:most
-        expr: clamp(2 * labelsieve:shadow_caught:most / labelsieve:shadow_size:most, 0, 1)
+        expr: 2 * labelsieve:shadow_caught:most / labelsieve:shadow_size:most
       - record: labelsieve:shadow_difference:most
         expr: labelsieve:shadow_f1:most{role="challenger"} - on (job, test, scenario) group_left () sum by (job, test, scenario)
           (labelsieve:shadow_f1:most{role="production"})
@@ -221,9 +221,9 @@ groups:
         expr: clamp(labelsieve:shadow_caught:estimate / on (job, test, scenario) group_left ()
           (labelsieve:shadow_errors:estimate > 0), 0, 1)
       - record: labelsieve:shadow_estimated_f1
-        expr: labelsieve:shadow_f1:estimate
+        expr: clamp(labelsieve:shadow_f1:estimate, 0, 1)
       - record: labelsieve:shadow_f1_difference
-        expr: labelsieve:shadow_difference:estimate
+        expr: clamp(labelsieve:shadow_difference:estimate, -1, 1)
       - record: labelsieve:shadow_slope
         expr: (0 - labelsieve:shadow_f1:estimate{role="challenger"}) / labelsieve:shadow_size:estimate - on (job, test,
           scenario) group_left () ((0 - sum by (job, test, scenario) (labelsieve:shadow_f1:estimate{role="production"}))
@@ -293,12 +293,12 @@ groups:
         expr: sqrt(labelsieve:shadow_variance * ln(labelsieve:shadow_variance / labelsieve:shadow_prior / on (job, test)
           group_left () (0.05 / count by (job, test) (labelsieve:shadow_difference:estimate)) ^ 2))
       - record: labelsieve:shadow_f1_difference_low
-        expr: clamp_min(((((labelsieve:shadow_difference:estimate) < (labelsieve:shadow_difference:least) or
+        expr: clamp(((((labelsieve:shadow_difference:estimate) < (labelsieve:shadow_difference:least) or
           (labelsieve:shadow_difference:least))) < (labelsieve:shadow_difference:most) or
-          (labelsieve:shadow_difference:most)) - labelsieve:shadow_radius, -1)
+          (labelsieve:shadow_difference:most)) - labelsieve:shadow_radius, -1, 1)
       - record: labelsieve:shadow_f1_difference_high
-        expr: clamp_max(((((labelsieve:shadow_difference:estimate) > (labelsieve:shadow_difference:least) or
+        expr: clamp(((((labelsieve:shadow_difference:estimate) > (labelsieve:shadow_difference:least) or
           (labelsieve:shadow_difference:least))) > (labelsieve:shadow_difference:most) or
-          (labelsieve:shadow_difference:most)) + labelsieve:shadow_radius, 1)
+          (labelsieve:shadow_difference:most)) + labelsieve:shadow_radius, -1, 1)
       - record: labelsieve:shadow_verdict
         expr: (labelsieve:shadow_f1_difference_low > bool 0) - (labelsieve:shadow_f1_difference_high < bool 0)

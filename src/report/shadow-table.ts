@@ -26,9 +26,9 @@ function verdictCells({ versusProduction }: ArmSummary): string[] {
 function classTable(arms: ArmSummary[]): string {
   if (arms[0].classes.length > MOST_CLASSES_SHOWN) return "";
   const rows = arms[0].classes.flatMap(({ label }, at) =>
-    arms.map(({ arm, classes }) => [label, arm, ...injectionCells(classes[at])]),
+    arms.map(({ arm, classes }) => [label, arm, ...injectionCells(classes[at]), percent(classes[at].estimated.f1)]),
   );
-  return titledTable("From injection, by the label shown", ["label", "rule", ...INJECTION], rows);
+  return titledTable("The same by the label shown", ["label", "rule", ...INJECTION, "estimated F1"], rows);
 }
 
 /** The tables of a shadow test, for a terminal. */

@@ -52,15 +52,16 @@ function sizeOf({ flags, errors }: Catch): number {
   return Math.max(1, flags + errors);
 }
 
+/** An estimate may pass 1. Holding it there would hide a gap between two good arms, so only what is shown is held. */
 function f1Of(total: Catch): number {
-  return clamp((2 * total.caught) / sizeOf(total), 0, 1);
+  return (2 * total.caught) / sizeOf(total);
 }
 
 /** The arm's figures. Precision is NaN with no flags, and recall with no wrong labels. */
 export function qualityOf(strata: readonly Stratum[]): Quality {
   const total = catchOf(strata, "arm");
   const shareOf = (whole: number) => (whole > 0 ? clamp(total.caught / whole, 0, 1) : Number.NaN);
-  return { precision: shareOf(total.flags), recall: shareOf(total.errors), f1: f1Of(total) };
+  return { precision: shareOf(total.flags), recall: shareOf(total.errors), f1: clamp(f1Of(total), 0, 1) };
 }
 
 function differenceOf(strata: readonly Stratum[]): number {
@@ -110,8 +111,8 @@ function radiusOf(strata: readonly Stratum[], errorRate: number): number {
 export function compare(cases: readonly Stratum[][], comparisons: number): Difference {
   const differences = cases.map(differenceOf);
   const radius = radiusOf(cases[0], ERROR_RATE / comparisons);
-  const low = Math.max(-1, Math.min(...differences) - radius);
-  const high = Math.min(1, Math.max(...differences) + radius);
+  const low = clamp(Math.min(...differences) - radius, -1, 1);
+  const high = clamp(Math.max(...differences) + radius, -1, 1);
   const verdict = low > 0 ? "better" : high < 0 ? "worse" : "too early";
-  return { difference: differences[0], low, high, verdict };
+  return { difference: clamp(differences[0], -1, 1), low, high, verdict };
 }

@@ -52,7 +52,7 @@ export async function reviewTopic(config: ReviewConfig, options: TopicReview): P
   codec.checkReadable();
 
   async function runSession(client: KafkaClient): Promise<ReviewSummary> {
-    const session = await ReviewSession.open(client, codec, topics, warn);
+    const session = await ReviewSession.open(client, codec, { ...topics, createTopics: config.createTopics }, warn);
     let summary = (await session.advance(fromFiles)) ?? session.summarise();
     onSummary?.(summary);
     while (signal && !signal.aborted) {

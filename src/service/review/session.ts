@@ -52,10 +52,16 @@ export class ReviewSession {
     };
   }
 
-  static async open(client: KafkaClient, codec: Codec, topics: ReviewTopics, warn: (message: string) => void) {
+  static async open(
+    client: KafkaClient,
+    codec: Codec,
+    topics: ReviewTopics & { createTopics: boolean },
+    warn: (message: string) => void,
+  ): Promise<ReviewSession> {
     const flagged = await existingTopic(client, topics.flaggedTopic);
     const plans = [topics.reviewedTopic, topics.answersTopic].map((name) => lastingLike(flagged, name));
-    const [reviewed] = await ensureTopics(client, plans);
+    if (topics.createTopics) await ensureTopics(client, plans);
+    const reviewed = await existingTopic(client, topics.reviewedTopic);
     const transactor = await Transactor.open(client, `labelsieve-review-${reviewed.name}`);
     return new ReviewSession(client, codec, topics, reviewed, transactor, warn);
   }
