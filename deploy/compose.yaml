@@ -32,7 +32,6 @@ services:
       KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: 1
       KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
       KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: 0
-      KAFKA_NUM_PARTITIONS: 3
     healthcheck:
       test: [CMD, /opt/kafka/bin/kafka-topics.sh, --bootstrap-server, "kafka:9092", --list]
       interval: 10s
@@ -49,7 +48,7 @@ services:
   # Sends the demo's 2,820 incoming rows, a tenth of them mislabelled, again and again.
   feed:
     <<: [*labelsieve, *after-setup]
-    entrypoint: [sh, -c, "while labelsieve produce incoming.csv; do sleep 3; done"]
+    entrypoint: [sh, -c, "while labelsieve produce incoming.csv --partitions 3 --rate 500; do true; done"]
 
   labelsieve:
     <<: [*labelsieve, *after-setup]

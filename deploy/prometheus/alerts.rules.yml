@@ -8,6 +8,13 @@ groups:
         annotations:
           summary: No replica answers.
           action: Read the last log lines. The service stops by itself when it would reject every record.
+      - alert: LabelsieveNoPartitions
+        expr: sum by (job) (labelsieve_partitions) == 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: The service runs but holds no partition, so it cannot even see its lag.
+          action: Check the brokers, the login, and that nothing else uses its consumer group.
       - alert: LabelsieveStalled
         expr: labelsieve:lag_records:sum > 0 and on (job) sum by (job) (labelsieve:records:rate5m) == 0
         for: 5m

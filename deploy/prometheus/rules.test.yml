@@ -29,7 +29,21 @@ tests:
     promql_expr_test:
       - expr: count without (alertname, alertstate, severity) (ALERTS{alertname="LabelsieveDown", alertstate="firing"})
         eval_time: 6m
-        exp_samples: [{ labels: "{}", value: 1 }]
+        exp_samples: [{ labels: '{}', value: 1 }]
+
+  - name: no replica holds a partition, unlike with one to spare
+    interval: 1m
+    input_series:
+      - series: labelsieve_partitions{job="bad", instance="a"}
+        values: 0x20
+      - series: labelsieve_partitions{job="good", instance="a"}
+        values: 0x20
+      - series: labelsieve_partitions{job="good", instance="b"}
+        values: 3x20
+    promql_expr_test:
+      - expr: count without (alertname, alertstate, severity) (ALERTS{alertname="LabelsieveNoPartitions", alertstate="firing"})
+        eval_time: 6m
+        exp_samples: [{ labels: '{job="bad"}', value: 1 }]
 
   - name: records wait and nothing commits, unlike on an idle topic
     interval: 1m

@@ -109,7 +109,7 @@ export const secret: Kind<string> = { ...text("secret"), isSecret: true };
 export const topicName: Kind<string> = {
   parser: z.string().regex(/^(?!\.\.?$)[\w.-]{1,249}$/),
   placeholder: "topic",
-  accepts: "a topic name: up to 249 letters, digits, dots, hyphens and underscores",
+  accepts: "up to 249 letters, digits, dots, hyphens and underscores",
 };
 
 export const httpUrl: Kind<string> = {

@@ -7,7 +7,7 @@ export function markdownTable(head, rows) {
   return [line(head), `|${"---|".repeat(head.length)}`, ...rows.map(line)].join("\n");
 }
 
-/** Holds a page's `<!-- generated: NAME -->` parts to these texts. `npx vitest run -u` rewrites them. */
+/** Holds a page's `<!-- generated: NAME -->` parts to these texts. `npx vitest run FILE -u` rewrites them. */
 export async function expectGenerated(page, parts) {
   const path = fileURLToPath(new URL(`../../docs/${page}`, import.meta.url));
   let text = readFileSync(path, "utf8");
