@@ -66,8 +66,9 @@ export function fitComposition(
     const key = keys.get(lane) ?? drawKey(`${seed}/${spec.id}/lane/${lane}`);
     keys.set(lane, key);
     const draws = Draws.of(key, identities);
-    const marks = () => new Uint8Array(rows.rows);
-    const result: Corruption = { y: rows.y, x: rows.x, changed: marks(), selected: marks(), skipped: marks() };
+    const marks = new Uint8Array(3 * rows.rows);
+    const third = (index: number) => marks.subarray(index * rows.rows, (index + 1) * rows.rows);
+    const result: Corruption = { y: rows.y, x: rows.x, changed: third(0), selected: third(1), skipped: third(2) };
     for (const [index, { selection, disruption }] of stages.entries()) {
       const turn = { rows, draws: draws.branch(index), skipped: result.skipped, lane };
       runStage(selection, disruption, turn, result);
@@ -113,14 +114,15 @@ function runStage(selection: Selection, disruption: Disruption, turn: Turn, resu
 function changeLabels(disruption: LabelDisruption, turn: Turn, selected: Int32Array, result: Corruption): void {
   const labels = disruption.relabel(turn, selected);
   const y = turn.rows.y.slice();
+  const { changed } = result;
   for (let at = 0; at < selected.length; at++) {
-    result.changed[selected[at]] = Number(labels[at] !== y[selected[at]]);
+    changed[selected[at]] = labels[at] === y[selected[at]] ? 0 : 1;
     y[selected[at]] = labels[at];
   }
   result.y = y;
   if (disruption.dropsRest) {
     const open = new Set(disruption.moves);
-    result.dropped = result.changed.map((_, row) => Number(open.has(y[row])));
+    result.dropped = changed.map((_, row) => Number(open.has(y[row])));
   }
 }
 
@@ -146,6 +148,6 @@ function changeAttributes(
   result.touched = touched;
 }
 
-function branch(turn: Turn, index: number): Turn {
-  return { ...turn, draws: turn.draws.branch(index) };
+function branch({ rows, draws, skipped, lane }: Turn, index: number): Turn {
+  return { rows, draws: draws.branch(index), skipped, lane };
 }

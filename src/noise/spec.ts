@@ -1,4 +1,5 @@
 import { didYouMean, InputError } from "../core/errors.js";
+import { quoted } from "../data/cells/text.js";
 import { findModel, type NoiseModel, type NoiseType, partsOf, stagesOf, typeOf } from "./catalogue.js";
 import { readParameters } from "./parameters.js";
 
@@ -28,6 +29,9 @@ export function parseNoise(text: string, more: Record<string, unknown> = {}): No
   const entries = pieces.map((piece, at): [string, unknown] => {
     const [key, value] = splitParameter(piece);
     const isLevel = at === 0 && (value === undefined || (!known.includes(key) && known.includes("levels")));
+    if (isLevel && value === undefined && /^[\d.%]+:/.test(piece)) {
+      throw new InputError(`Cannot read ${quoted(text)}. Parameters follow the level as :name=value.`);
+    }
     return isLevel ? ["level", piece] : [key, value];
   });
   return specOf(name, [...entries, ...Object.entries(more)]);
@@ -90,6 +94,8 @@ function checkedNames(given: [string, unknown][], known: string[]): Record<strin
     if (key in parameters) throw new InputError(`${key} is given twice.`);
     parameters[key] = typeof value === "string" ? value : JSON.stringify(value);
   }
+  if ("level" in parameters && "levels" in parameters)
+    throw new InputError("level and levels mean the same; give one.");
   return parameters;
 }
 

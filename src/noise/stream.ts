@@ -1,4 +1,3 @@
-import { Reason } from "../core/outcomes.js";
 import { type Records, UNKNOWN } from "../data/batch.js";
 import { noisyCarried } from "./carried.js";
 import { fitComposition, type NoiseMarks } from "./composition.js";
@@ -32,29 +31,26 @@ export function fitStreamNoise(spec: NoiseSpec, reference: NoiseReference, seed:
       const passing = passingRows(records, reference.classCounts);
       const eligible = passing.length === 0 ? labels : labels.slice();
       for (const row of passing) eligible[row] = UNKNOWN;
-      const { y, x, ...marks } = corrupt(
-        { rows, levels, x: records.x, carried, y: eligible },
-        identities,
-        `${laneSeed}`,
-      );
+      const noisy = corrupt({ rows, levels, x: records.x, carried, y: eligible }, identities, `${laneSeed}`);
+      const { y, x, changed, selected, skipped, touched, dropped, smudge } = noisy;
       for (const row of passing) {
         y[row] = labels[row];
-        marks.skipped[row] = 1;
+        skipped[row] = 1;
       }
-      return {
-        ...marks,
-        records: { ...records, labels: y, x, carried: noisyCarried(reference.encoding, records, x) },
-        featuresChanged: marks.touched?.includes(1) ?? false,
-      };
+      const copy = { ...records };
+      [copy.labels, copy.x, copy.carried] = [y, x, noisyCarried(reference.encoding, records, x)];
+      const featuresChanged = touched?.includes(1) ?? false;
+      return { records: copy, featuresChanged, changed, selected, skipped, touched, dropped, smudge };
     },
   };
 }
 
 function passingRows({ rows, labels, faults }: Records, classCounts: Int32Array): number[] {
-  const { none } = Reason;
+  const hasUnseen = classCounts.includes(0);
   const passing: number[] = [];
   for (let row = 0; row < rows; row++) {
-    if (faults[row] !== none || labels[row] < 0 || classCounts[labels[row]] === 0) passing.push(row);
+    const label = labels[row];
+    if (faults[row] > 0 || label < 0 || (hasUnseen && classCounts[label] === 0)) passing.push(row);
   }
   return passing;
 }

@@ -4,7 +4,7 @@ import type { CleanData } from "../clean-data.js";
 import { CLASS_LEVELS, LEVEL, NOT_NEGATIVE, name, number, ORDER, optional, ratio, SHARE } from "../parameters.js";
 import type { Fitting, SelectionPart, Turn } from "../parts.js";
 import { roundToEven } from "./picking.js";
-import { rowQuota, type Strata } from "./quota.js";
+import { type QuotaFitting, rowQuota, type Strata } from "./quota.js";
 
 export const MINORITY = optional(name("The class to treat as the minority"), "the least frequent");
 
@@ -106,10 +106,10 @@ export const CLASS_QUOTAS: Record<string, SelectionPart> = {
 
 type Rounding = (count: number) => number;
 
-/** On a stream one rate for each class is the same thing, and needs no array of strata. */
-function allRows({ clean, mode }: Fitting, level: number): Strata {
-  if (mode === "stream") return byClass(clean, () => level);
-  return { rates: Float64Array.of(level), of: ({ rows }) => new Int32Array(rows.rows) };
+function allRows({ clean, mode, isExact }: QuotaFitting, level: number): Strata {
+  // For independent draws, one rate for each class is the same thing, and needs no array of strata.
+  if (mode === "stream" && !isExact) return byClass(clean, () => level);
+  return { rates: Float64Array.of(level), of: ({ rows }) => rows.y.map((label) => Math.min(label, 0)) };
 }
 
 function markSelected({ rows }: Turn, selected: Int32Array): Float32Array {

@@ -1,4 +1,5 @@
 import { tally } from "../../core/arrays.js";
+import { limitsOf } from "../draws.js";
 import { flag } from "../parameters.js";
 import {
   type Definition,
@@ -19,6 +20,8 @@ export interface Strata {
   smudge?(turn: Turn, selected: Int32Array): Float32Array;
 }
 
+export type QuotaFitting = SelectionFitting & { isExact: boolean };
+
 type Picker = (turn: Turn, strata: Int32Array) => Int32Array;
 
 const EXACT = flag(
@@ -27,7 +30,7 @@ const EXACT = flag(
 );
 
 /** A fixed share of each stratum of rows. */
-export function rowQuota<Values>(rule: Definition<Values, Strata, SelectionFitting>): SelectionPart {
+export function rowQuota<Values>(rule: Definition<Values, Strata, QuotaFitting>): SelectionPart {
   return quotaPart("row", rule, ({ rates, of, smudge }, pickerFor) => {
     const pick = pickerFor(rates);
     return { unit: "row", smudge, select: (turn) => pick(turn, of ? of(turn) : turn.rows.y) };
@@ -35,7 +38,7 @@ export function rowQuota<Values>(rule: Definition<Values, Strata, SelectionFitti
 }
 
 /** A fixed share of each attribute's cells, gaps left out. The rule gives a rate for each attribute. */
-export function cellQuota<Values>(rule: Definition<Values, ArrayLike<number>, SelectionFitting>): SelectionPart {
+export function cellQuota<Values>(rule: Definition<Values, ArrayLike<number>, QuotaFitting>): SelectionPart {
   return quotaPart("cell", { reads: "features", ...rule }, (rates, pickerFor) => {
     const pickers = Array.from(rates, (rate) => pickerFor(Float64Array.of(rate)));
     const select = (turn: Turn, attribute: number) => {
@@ -49,19 +52,24 @@ export function cellQuota<Values>(rule: Definition<Values, ArrayLike<number>, Se
 
 function quotaPart<Values, Rule>(
   unit: Selection["unit"],
-  rule: Definition<Values, Rule, SelectionFitting>,
+  rule: Definition<Values, Rule, QuotaFitting>,
   build: (fitted: Rule, pickerFor: (rates: Float64Array) => Picker) => Selection,
 ): SelectionPart {
   return definePart(unit, {
     ...rule,
     parameters: { ...rule.parameters, exact: EXACT },
-    fit: (fitting, values) => build(rule.fit(fitting, values), (rates) => picker(fitting.mode, values.exact, rates)),
+    fit: (fitting, values) =>
+      build(rule.fit({ ...fitting, isExact: values.exact }, values), (rates) =>
+        picker(fitting.mode, values.exact, rates),
+      ),
   } as Definition<Values & { exact: boolean }, Selection, SelectionFitting>);
 }
 
 function picker(mode: Fitting["mode"], exact: boolean, rates: Float64Array): Picker {
   if (mode === "batch") return (turn, strata) => pickCounts(turn, strata, rates);
-  return exact ? pickerWithCredit(rates) : (turn, strata) => pickIndependently(turn, strata, rates);
+  if (exact) return pickerWithCredit(rates);
+  const limits = limitsOf(rates);
+  return ({ draws }, strata) => draws.rowsBelow(strata, limits);
 }
 
 /** Selection sampling (Knuth's algorithm S): a row is taken with chance still wanted ÷ still to come. */
@@ -74,17 +82,6 @@ function pickCounts(turn: Turn, strata: Int32Array, rates: Float64Array): Int32A
     wanted[stratum]--;
     return true;
   });
-}
-
-/** The hot path of shadow tests, so it calls no closure. */
-function pickIndependently({ draws }: Turn, strata: Int32Array, rates: Float64Array): Int32Array {
-  const picked = new Int32Array(strata.length);
-  let count = 0;
-  for (let row = 0; row < strata.length; row++) {
-    picked[count] = row;
-    if (strata[row] >= 0) count += Number(draws.uniform(row) < rates[strata[row]]);
-  }
-  return picked.subarray(0, count);
 }
 
 /** Each lane keeps a credit for each stratum: the noise that is due and not yet given. */
