@@ -21,6 +21,21 @@ export async function withClient<Result>(
   }
 }
 
+/** As `withClient`, but starts over with a new client after each transient failure. Undefined if the signal ends it. */
+export async function persevere<Result>(
+  connection: Connection,
+  work: (client: KafkaClient) => Promise<Result>,
+  signal: AbortSignal,
+  onRetry?: (error: unknown) => void,
+): Promise<Result | undefined> {
+  try {
+    return await retrying(() => withClient(connection, work, signal), { signal, onRetry });
+  } catch (error) {
+    if (isTransient(error)) return undefined;
+    throw error;
+  }
+}
+
 /** Call before any other request: it waits `connectionTimeout` for a broker, then says what is wrong. */
 export async function reachBrokers(client: KafkaClient, signal?: AbortSignal): Promise<void> {
   const { brokers, topic, connectionTimeout, tls, saslMechanism } = client.connection;

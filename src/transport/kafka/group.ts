@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { Connection } from "../../config/settings.js";
-import { withClient } from "./connect.js";
-import { kindOf, pause, retrying, TransientError } from "./errors.js";
+import { persevere, withClient } from "./connect.js";
+import { kindOf, pause, TransientError } from "./errors.js";
 import type { KafkaClient } from "./kafkajs/client.js";
 import { MemberAssignment, MemberMetadata } from "./kafkajs/internals.js";
 
@@ -64,9 +64,7 @@ export class GroupMember {
       }
     };
     try {
-      await retrying(() => withClient(this.settings, takePart, signal), { signal, onRetry });
-    } catch (error) {
-      if (!(signal.aborted && error instanceof TransientError)) throw error;
+      await persevere(this.settings, takePart, signal, onRetry);
     } finally {
       // Failing to leave only means that the group waits out the session.
       const leave = (client: KafkaClient) => this.ask(client, "LeaveGroup", {});

@@ -1,6 +1,7 @@
 import { type PartitionWrite, type ProducerIdentity, sealBatch } from "./batch-writer.js";
 import { kindOf, retrying } from "./errors.js";
 import type { KafkaClient } from "./kafkajs/client.js";
+import { murmur2 } from "./kafkajs/internals.js";
 import type { RawWrite } from "./kafkajs/raw-records.js";
 import type { GroupOffsets } from "./offsets.js";
 
@@ -110,4 +111,9 @@ function askWhenFree<Answer>(client: KafkaClient, transaction: string, api: stri
     patience: client.connection.requestTimeout,
     when: (error) => BUSY.includes(kindOf(error)),
   });
+}
+
+/** The partition that Kafka's Java producer picks for this key. */
+export function partitionForKey(key: string, partitions: number): number {
+  return (murmur2(Buffer.from(key)) & 0x7fffffff) % partitions;
 }
