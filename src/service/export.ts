@@ -47,6 +47,7 @@ export function exportTopic(connection: Connection, out?: string): Promise<Expor
 class TopicTable implements Table {
   readonly format = "jsonl";
   readonly columns = [];
+  readonly canReread = true;
   /** Of the last reading. */
   summary: ExportSummary = { rows: 0, tombstones: 0, unreadable: 0 };
 
@@ -86,8 +87,8 @@ class TopicTable implements Table {
             summary.firstUnreadable ??= `${verdictId({ topic, partition, offset })}: ${error.message}`;
           }
         }
-        yield new ObjectChunk(rows, summary.rows);
         summary.rows += rows.length;
+        yield new ObjectChunk(rows, summary.rows - rows.length);
       }
     }
   }

@@ -101,7 +101,10 @@ export class PartitionTask {
     const progress = isKept ? saved.facts : { ...release, next, since: next, rejectedInARow: 0, hasAccepted: false };
     const claim = { client, transactor, store, progress, lane: new Lane(sieve, String(partition), saved?.bytes) };
     if (!isKept) await this.commit(claim, claim.lane.save());
-    logger.info({ ...release, since: progress.since, offset: next }, isKept ? "Resuming" : "A pool and rule take effect");
+    logger.info(
+      { ...release, since: progress.since, offset: next },
+      isKept ? "Resuming" : "A pool and rule take effect",
+    );
     return claim;
   }
 
@@ -181,7 +184,9 @@ export class PartitionTask {
   private async commit({ transactor, store, progress, lane }: Claim, state: Uint8Array, router?: Router) {
     const { config, monitor } = this.context;
     const { pool, rule, since, next } = progress;
-    const partitions = [{ partition: this.partition, offset: next, metadata: JSON.stringify({ pool, rule: rule.slice(0, 1000), since }) }];
+    const partitions = [
+      { partition: this.partition, offset: next, metadata: JSON.stringify({ pool, rule: rule.slice(0, 1000), since }) },
+    ];
     const writes = [...(router?.take() ?? []), store.write(progress, state)];
     const started = performance.now();
     const seconds = () => (performance.now() - started) / 1000;

@@ -16,5 +16,9 @@ export interface Progress {
 }
 
 export function storedProgress(config: Config, state: Topic, partition: number): StoredValue<Progress> {
-  return new StoredValue(state, 1 + (partition % (state.partitions - 1)), `${config.groupId}/${config.topic}/${partition}`);
+  return new StoredValue(
+    state,
+    1 + (partition % (state.partitions - 1)),
+    `${config.groupId}/${config.topic}/${partition}`,
+  );
 }

@@ -71,7 +71,11 @@ export class ReleaseSource {
       const config = await this.changedConfig(readConfig, isForced);
       if (!config) return;
       const candidate = await readCandidate(config, shadow);
-      await persevere(this.context.config, (client) => this.tryOnRecentRecords(client, candidate.encoder, signal), signal);
+      await persevere(
+        this.context.config,
+        (client) => this.tryOnRecentRecords(client, candidate.encoder, signal),
+        signal,
+      );
       await this.offer(candidate, signal, (_, inForce) => isForced || inForce === this.offered);
       monitor.countReload("applied");
     } catch (error) {
@@ -101,8 +105,10 @@ export class ReleaseSource {
     mayReturn: (client: KafkaClient, inForce: string) => boolean | Promise<boolean>,
   ): Promise<void> {
     const { config, topics, logger } = this.context;
-    const inForce = await persevere(config, (client) =>
-      offerRelease(client, config, topics.state, candidate, (name) => mayReturn(client, name)), signal
+    const inForce = await persevere(
+      config,
+      (client) => offerRelease(client, config, topics.state, candidate, (name) => mayReturn(client, name)),
+      signal,
     );
     this.offered = releaseName(candidate);
     if (inForce === this.offered || signal.aborted) return;
@@ -128,6 +134,8 @@ export class ReleaseSource {
       }
     }
     if (faults.length < LEAST_SAMPLE || faults.includes(Reason.none)) return;
-    throw new InputError(`The pool can judge none of the latest ${faults.length} records of ${config.topic}: ${detail}`);
+    throw new InputError(
+      `The pool can judge none of the latest ${faults.length} records of ${config.topic}: ${detail}`,
+    );
   }
 }

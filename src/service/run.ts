@@ -149,7 +149,8 @@ async function reachEnd({ config, topics }: WorkerPlan, signal: AbortSignal): Pr
   const watch = async (client: KafkaClient) => {
     ends ??= await Promise.all(partitions.map((partition) => client.offsetOf(topic, partition, "stableEnd")));
     const isReached = (offset: number | undefined, partition: number) => (offset ?? -1) >= (ends?.[partition] ?? 0);
-    while (!(await committedOffsets(client, groupId, topic, partitions)).every(isReached)) await pause(END_POLL, signal);
+    while (!(await committedOffsets(client, groupId, topic, partitions)).every(isReached))
+      await pause(END_POLL, signal);
   };
   await persevere(config, watch, signal);
 }
@@ -157,6 +158,7 @@ async function reachEnd({ config, topics }: WorkerPlan, signal: AbortSignal): Pr
 function outcomesOf(snapshots: Snapshot[]): Record<string, number> {
   const outcomes: Record<string, number> = {};
   const series = snapshots.flat().flatMap(({ name, values }) => (name === "labelsieve_records_total" ? values : []));
-  for (const { labels, value } of series) outcomes[String(labels.outcome)] = (outcomes[String(labels.outcome)] ?? 0) + value;
+  for (const { labels, value } of series)
+    outcomes[String(labels.outcome)] = (outcomes[String(labels.outcome)] ?? 0) + value;
   return outcomes;
 }

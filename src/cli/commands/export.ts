@@ -20,7 +20,8 @@ Examples:
 }
 
 async function save(flags: { out?: string; json?: boolean }): Promise<void> {
-  if (flags.json && (flags.out ?? "-") === "-") throw new InputError("--json needs --out: both would use standard output.");
+  if (flags.json && (flags.out ?? "-") === "-")
+    throw new InputError("--json needs --out: both would use standard output.");
   const connection = loadConnection(flags);
   const { exportTopic } = await import("../../service/export.js");
   const summary = await exportTopic(connection, flags.out);
