@@ -8,7 +8,7 @@ export interface KdTree {
   /** Row-major, a row for each node. */
   points: Float64Array;
   labels: Int32Array;
-  /** For each node: the column that it divides, and its two children or −1. */
+  /** For each node: the column that it divides, which one past the last is the label; and its two children or −1. */
   columns: Int32Array;
   lower: Int32Array;
   upper: Int32Array;
@@ -34,7 +34,8 @@ export function compileKdTree(program: Program, model: KdTreeModel): Panel {
 
 /**
  * The k nearest points vote. Which of several equally near points ml-knn keeps depends on its order of search, and it settles
- * a drawn vote by the order of its heap, so both are followed step for step, in double precision.
+ * a drawn vote by the order of its heap, so both are followed, in double precision. The library visits every node; the ones
+ * skipped here could not have entered its heap.
  */
 export class KdSearch {
   private readonly width: number;
@@ -78,7 +79,8 @@ export class KdSearch {
 
   private visit(node: number): void {
     const { points, columns, lower, upper, k } = this.tree;
-    const offset = this.query[columns[node]] - points[node * this.width + columns[node]];
+    const column = columns[node];
+    const offset = column < this.width ? this.query[column] - points[node * this.width + column] : 0;
     const isLower = upper[node] < 0 || (lower[node] >= 0 && offset < 0);
     const near = isLower ? lower[node] : upper[node];
     const far = isLower ? upper[node] : lower[node];

@@ -34,7 +34,7 @@ export function readSavedKnn({ k, isEuclidean, kdTree }: KnnJson): { tree: KdTre
     demand(Array.isArray(obj) && obj.length === width + 1, "its points differ in length");
     const point = obj.slice(0, width) as number[];
     demand(point.every(Number.isFinite), "a point holds something other than numbers");
-    demand(isPlace(dimension) && dimension < width && depth < MOST_DEPTH, "its tree is not one that ml-knn builds");
+    demand(isPlace(dimension) && dimension <= width && depth < MOST_DEPTH, "its tree is not one that ml-knn builds");
     const [lower, upper] = [left, right].map((side) => (side ? queue.push({ saved: side, depth: depth + 1 }) - 1 : -1));
     nodes.push({ point, label: obj[width], dimension, lower, upper });
   }
