@@ -18,7 +18,7 @@ export interface FeatureDrift {
   name: string;
   /** Its shift, weighted by its importance to the pool. Drift begins at 1. */
   level: number;
-  /** The share of recent records in which it is a gap or an unknown category. */
+  /** The share of recent records in which it is a gap, or a category that the pool never saw. */
   absent: number;
 }
 
@@ -105,7 +105,7 @@ export class DriftGuard {
     test.setWindow(strata, state[SQUARED_WEIGHT]);
     let highest = 0;
     for (let at = 0; at < watched.length; at++) {
-      levels[at] = (test.shiftOf(watched[at].counts, counts, at * BINS) * watched[at].importance) / HARM;
+      levels[at] = (test.shiftOf(watched[at], counts, at * BINS) * watched[at].importance) / HARM;
       highest = Math.max(highest, levels[at]);
     }
     state[ACTIVE] = +(highest >= (this.hasDrifted() ? RECOVERY : 1));

@@ -1,4 +1,5 @@
 import { sum } from "../core/arrays.js";
+import type { WatchedFeature } from "../pool/baseline.js";
 import { BINS } from "../pool/binning.js";
 
 /** Standard errors allowed at each bin edge. Wide, because the test is repeated without end. */
@@ -7,6 +8,14 @@ const MARGIN = 4;
 const SLACK = 0.001;
 /** A class's disputed rows may be few, so this many rows' worth of its agreed rows is mixed into them. */
 const BORROWED_ROWS = 20;
+
+/**
+ * What a gap counts for at each edge. Values that are absent, unknown or outside the training range count in full. A
+ * new mix of known categories does not count: rows in a table's own order do that, and the pool still knows them. A
+ * shift within a number's range may be such an order or a change of unit, so it counts in part.
+ */
+const DISCRETE_EDGES = new Float64Array(BINS - 1).fill(1, -1);
+const CONTINUOUS_EDGES = new Float64Array(BINS - 1).fill(1).fill(0.4, 1, -2);
 
 /**
  * Compares a feature's recent values with its training values, as the two-sample Kolmogorov-Smirnov test does, with
@@ -58,7 +67,7 @@ export class ShiftTest {
   }
 
   /** The share of recent values that are out of place beyond doubt. Their bins start at `recent[start]`. */
-  shiftOf(training: Float32Array, recent: Float64Array, start: number): number {
+  shiftOf({ counts: training, isDiscrete }: WatchedFeature, recent: Float64Array, start: number): number {
     const { asHard, asOrdinary, expected, weight, variance } = this;
     expected.fill(0);
     for (let stratum = 0; stratum < asHard.length; stratum++) {
@@ -68,6 +77,7 @@ export class ShiftTest {
         expected[2 * bin + 1] += ordinary * training[stratum * BINS + bin];
       }
     }
+    const edgeWeights = isDiscrete ? DISCRETE_EDGES : CONTINUOUS_EDGES;
     let shift = 0;
     for (let bin = 0, seen = 0, hard = 0, ordinary = 0; bin < BINS - 1; bin++) {
       seen += recent[start + bin] / weight;
@@ -76,7 +86,7 @@ export class ShiftTest {
       const nearest = Math.min(Math.max(seen, Math.min(hard, ordinary)), Math.max(hard, ordinary));
       const middle = (seen + nearest) / 2;
       const error = Math.sqrt(Math.max(0, middle * (1 - middle)) * variance);
-      shift = Math.max(shift, Math.abs(seen - nearest) - MARGIN * error);
+      shift = Math.max(shift, (Math.abs(seen - nearest) - MARGIN * error) * edgeWeights[bin]);
     }
     return shift;
   }

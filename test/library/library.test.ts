@@ -79,7 +79,7 @@ describe("the sieve operator", () => {
       from(incoming.slice(0, 3)),
       throwError(() => new Error("feed down")),
     );
-    await expect(failing.pipe(sieve(pool)).forEach((verdict) => seen.push(verdict))).rejects.toThrow("feed down");
+    await expect(failing.pipe(sieve(pool)).forEach((verdict) => void seen.push(verdict))).rejects.toThrow("feed down");
     expect(seen).toHaveLength(3);
   });
 

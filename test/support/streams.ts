@@ -55,3 +55,17 @@ export function part({ records, scores }, from, to) {
     },
   ];
 }
+
+/** For rows whose cells need no quotes. */
+export function csvOf(rows) {
+  const columns = Object.keys(rows[0]);
+  return `${[columns, ...rows.map((row) => columns.map((name) => row[name]))].map((cells) => cells.join()).join("\n")}\n`;
+}
+
+export function rowsOfCsv(text) {
+  const [columns, ...rows] = text
+    .trimEnd()
+    .split("\n")
+    .map((line) => line.split(","));
+  return rows.map((cells) => Object.fromEntries(columns.map((name, at) => [name, cells[at]])));
+}
