@@ -26,7 +26,9 @@ async function readReviewed(tables: readonly Table[], encoding: Encoding): Promi
   for (const table of tables) {
     const sheet = await Sheet.open(table);
     if (!sheet.hasAnswers()) {
-      throw new InputError(`--reviewed: ${table.name} has no column ${REVIEW_COLUMNS.answer} or ${REVIEW_COLUMNS.wrong}.`);
+      throw new InputError(
+        `--reviewed: ${table.name} has no column ${REVIEW_COLUMNS.answer} or ${REVIEW_COLUMNS.wrong}.`,
+      );
     }
     await encoder.check(table);
     await sheet.each((chunk, row) => {
@@ -50,11 +52,15 @@ async function readReviewed(tables: readonly Table[], encoding: Encoding): Promi
 
 /** The training rows and then the listed reviewed ones. A category that training never saw becomes a gap. */
 function append(records: Records, more: Records, rows: readonly number[]): Records {
-  function joined<Cells extends Float32Array | Float64Array | Int32Array | Uint8Array>(own: Cells, others: Cells): Cells {
+  function joined<Cells extends Float32Array | Float64Array | Int32Array | Uint8Array>(
+    own: Cells,
+    others: Cells,
+  ): Cells {
     const width = own.length / records.rows;
     const cells = new (own.constructor as new (length: number) => Cells)(own.length + rows.length * width);
     cells.set(own);
-    for (const [at, row] of rows.entries()) cells.set(others.subarray(row * width, (row + 1) * width), own.length + at * width);
+    for (const [at, row] of rows.entries())
+      cells.set(others.subarray(row * width, (row + 1) * width), own.length + at * width);
     return cells;
   }
   const { levels } = records;
@@ -124,6 +130,7 @@ export async function withReviewedLabels(training: TrainingData, tables: readonl
 function noticeOf(answers: number, tally: Record<string, number>, otherClasses: Set<string>): string {
   const leftOut = Object.values(tally).reduce((rest, count) => rest - count, answers);
   const parts = Object.entries({ ...tally, "left out": leftOut }).map(([name, count]) => `${whole(count)} ${name}`);
-  const others = otherClasses.size > 0 ? ` Answers that name no class of the table: ${quotedList([...otherClasses])}.` : "";
+  const others =
+    otherClasses.size > 0 ? ` Answers that name no class of the table: ${quotedList([...otherClasses])}.` : "";
   return `${counted(answers, "reviewed record")}: ${parts.join(", ")}.${others}`;
 }

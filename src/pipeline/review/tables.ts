@@ -12,7 +12,9 @@ export async function answersOf(sheets: readonly Sheet[]): Promise<[id: string, 
   const answering = sheets.filter((sheet) => sheet.hasAnswers());
   if (sheets.length > 0 && answering.length === 0) {
     const names = sheets.map((sheet) => sheet.table.name).join(", ");
-    throw new InputError(`There are no answers in ${names}. Add a column ${answer} (the right label) or ${wrong} (yes or no).`);
+    throw new InputError(
+      `There are no answers in ${names}. Add a column ${answer} (the right label) or ${wrong} (yes or no).`,
+    );
   }
   const answers: [string, Answer][] = [];
   for (const sheet of answering) {
@@ -41,7 +43,10 @@ function checkIds(sheets: readonly Sheet[]): void {
  * Measures precision and recall from tables of verdicts and answers. One table may hold both. `label` names the column
  * of given labels. The tables must be readable more than once.
  */
-export async function reviewTables(tables: readonly Table[], { label }: { label?: string } = {}): Promise<ReviewSummary> {
+export async function reviewTables(
+  tables: readonly Table[],
+  { label }: { label?: string } = {},
+): Promise<ReviewSummary> {
   const sheets = await Promise.all(tables.map((table) => Sheet.open(table, label)));
   checkIds(sheets);
   const answers = await answersOf(sheets);

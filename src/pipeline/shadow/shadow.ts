@@ -1,3 +1,4 @@
+import type { Encoder } from "../../data/encoder.js";
 import { fitStreamNoise } from "../../noise/stream.js";
 import type { Shadow } from "../batches.js";
 import type { Sieve } from "../sieve.js";
@@ -11,6 +12,8 @@ export type { ShadowOptions };
 export interface ShadowArms extends Shadow {
   /** What the user should know of the scenarios. */
   notices: string[];
+  /** A challenger pool's, if it reads records in its own way. */
+  encoder?: Encoder;
   emptyTally(): ShadowTally;
 }
 
@@ -32,6 +35,7 @@ export async function createShadow(sieve: Sieve, options: ShadowOptions): Promis
   openLane("");
   return {
     openLane,
+    encoder: test.challenger?.encoder,
     notices: setup.noises.flatMap((noise) => noise.notices),
     emptyTally: () => emptyTally(setup.plan),
   };

@@ -1,8 +1,8 @@
+import type { ReviewConfig } from "../../config/settings.js";
 import { messageOf } from "../../core/errors.js";
 import { createLogger } from "../../monitor/logger.js";
 import { reviewRegistry } from "../../monitor/review-metrics.js";
 import { serveMonitor } from "../../monitor/server.js";
-import type { ReviewConfig } from "../../config/settings.js";
 import type { ReviewSummary } from "../../pipeline/review/ledger.js";
 import { reviewTopic, type TopicReview } from "./service.js";
 

@@ -59,8 +59,13 @@ export function encodeReviewed(record: object, verdict: Verdict, { share }: Revi
 /** Throws an InputError for anything else: without it, nobody can tell what has been written. */
 export function decodeReviewed(value: Buffer | null, origin: string): [id: string, entry: Reviewable] {
   const fields = parse(reviewedShape, value);
-  if (!fields) throw new InputError(`${origin} is not a reviewed record of version ${VERSION}. Check --reviewed-topic.`);
-  const review = { label: fields.sieve_answer ?? undefined, isWrong: fields.sieve_wrong, origin: fields.sieve_answer_origin };
+  if (!fields)
+    throw new InputError(`${origin} is not a reviewed record of version ${VERSION}. Check --reviewed-topic.`);
+  const review = {
+    label: fields.sieve_answer ?? undefined,
+    isWrong: fields.sieve_wrong,
+    origin: fields.sieve_answer_origin,
+  };
   const share = fields.sieve_review_share ?? undefined;
   return [fields.sieve_id, { outcome: fields.sieve_outcome, given: fields.sieve_given, share, review }];
 }

@@ -73,7 +73,9 @@ export class ReviewSession {
   async advance(fromFiles: readonly IdentifiedAnswer[]): Promise<ReviewSummary | undefined> {
     // Answers are read first, so that every verdict that they can refer to is read after them.
     const posted: [Buffer | null, string][] = [];
-    await this.tails.answersTopic.readOn((messages, row, place) => posted.push([messages.value(row), verdictId(place)]));
+    await this.tails.answersTopic.readOn((messages, row, place) =>
+      posted.push([messages.value(row), verdictId(place)]),
+    );
     const news = posted.length + fromFiles.length + (await this.readVerdicts()) + (await this.readReviewed());
     const unwritten = fromFiles.flatMap((answer) => this.record(answer));
     for (const [value, origin] of posted) unwritten.push(...this.recordPosted(value, origin));
@@ -109,10 +111,13 @@ export class ReviewSession {
 
   private record([id, answer]: IdentifiedAnswer): Unwritten[] {
     const result = this.ledger.addAnswer(id, answer);
-    if (result === "unmatched") this.warn(`${answer.origin}: no flagged or sampled record has the id ${JSON.stringify(id)}.`);
+    if (result === "unmatched")
+      this.warn(`${answer.origin}: no flagged or sampled record has the id ${JSON.stringify(id)}.`);
     if (result === "conflicting") this.warn(`${answer.origin}: ${id} already has another answer, which stands.`);
     const entry = this.ledger.find(id);
-    return result === "recorded" && entry?.place && entry.review ? [{ ...entry.place, entry, review: entry.review }] : [];
+    return result === "recorded" && entry?.place && entry.review
+      ? [{ ...entry.place, entry, review: entry.review }]
+      : [];
   }
 
   private recordPosted(value: Buffer | null, origin: string): Unwritten[] {
@@ -138,7 +143,10 @@ export class ReviewSession {
     for await (const [{ partition, entry, review }, bytes] of readPlaces(client, unwritten)) {
       const verdict = decodeVerdict(bytes as Buffer);
       const add = (record: object) =>
-        writers[partition % writers.length].add({ key: verdict.id, value: encodeReviewed(record, verdict, entry, review) });
+        writers[partition % writers.length].add({
+          key: verdict.id,
+          value: encodeReviewed(record, verdict, entry, review),
+        });
       // A record too large for the topic goes without its fields. Its id still says where it is.
       if (!add(await this.originalOf(verdict)) && !add({})) {
         throw new InputError(`${reviewed.name} has too low a size limit for the review of ${verdict.id}.`);
@@ -152,7 +160,9 @@ export class ReviewSession {
     if (verdict.value === null) return {};
     return this.codec.readOriginal(verdict).catch((error) => {
       if (!(error instanceof UnreadableValue)) throw error;
-      throw new InputError(`Cannot read the record ${verdict.id}. ${error.message} Give the format settings that run has.`);
+      throw new InputError(
+        `Cannot read the record ${verdict.id}. ${error.message} Give the format settings that run has.`,
+      );
     });
   }
 }

@@ -43,10 +43,15 @@ export async function* readPlaces<Wanted extends Place>(
   places: readonly Wanted[],
 ): AsyncGenerator<[Wanted, Buffer | null]> {
   const runs: Wanted[][] = [];
-  const byPlace = (a: Place, b: Place) => a.topic.localeCompare(b.topic) || a.partition - b.partition || a.offset - b.offset;
+  const byPlace = (a: Place, b: Place) =>
+    a.topic.localeCompare(b.topic) || a.partition - b.partition || a.offset - b.offset;
   for (const place of places.toSorted(byPlace)) {
     const last = runs.at(-1)?.at(-1);
-    if (last?.topic !== place.topic || last.partition !== place.partition || place.offset - last.offset > LONGEST_SKIP) {
+    if (
+      last?.topic !== place.topic ||
+      last.partition !== place.partition ||
+      place.offset - last.offset > LONGEST_SKIP
+    ) {
       runs.push([]);
     }
     runs.at(-1)?.push(place);
