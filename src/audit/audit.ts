@@ -1,18 +1,22 @@
 import { InputError } from "../core/errors.js";
 import type { Table } from "../data/chunk.js";
 import type { TrainingData } from "../data/encoding.js";
-import { type ColumnOptions, readTrainingData } from "../data/training.js";
+import type { ColumnOptions } from "../data/training.js";
 import type { TableWriter } from "../data/writer.js";
 import { keptRows, verdictColumns } from "../pipeline/verdict-columns.js";
+import { readWithImports } from "../pool/imported/load.js";
+import type { ImportSpec } from "../pool/imported/spec.js";
 import { crossScore, type TrainOptions } from "../pool/train.js";
 import { judgeTable } from "../rules/judge.js";
 import { DEFAULT_RULE, parseRule, type Rule } from "../rules/rule.js";
 import type { JudgedTable } from "./judged-table.js";
 import { type AuditSummary, summariseAudit } from "./summary.js";
 
-export interface AuditOptions extends ColumnOptions, TrainOptions {
+export interface AuditOptions extends ColumnOptions, Omit<TrainOptions, "imported"> {
   /** As on the command line, such as "auto" (the default) or "votes:7". */
   rule?: string;
+  /** Pretrained models to add to the pool. */
+  imports?: ImportSpec[];
 }
 
 export interface Audit extends JudgedTable {
@@ -25,7 +29,8 @@ export interface Audit extends JudgedTable {
  */
 export async function auditTable(table: Table, options: AuditOptions): Promise<Audit> {
   const rule = parseRule(options.rule ?? DEFAULT_RULE);
-  return auditTraining(table, await readTrainingData(table, options), rule, options);
+  const { training, imported } = await readWithImports(table, options);
+  return auditTraining(table, training, rule, { ...options, imported });
 }
 
 /** `auditTable` for a table that has been read already. */

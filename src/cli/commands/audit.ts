@@ -7,6 +7,7 @@ import { VERDICT_COLUMNS } from "../../pipeline/verdict-columns.js";
 import { formatAudit } from "../../report/audit-text.js";
 import { notice, printJson } from "../../report/terminal.js";
 import { DEFAULT_RULE, parseRule, RULE_FORMS } from "../../rules/rule.js";
+import { importedFiles } from "../import-options.js";
 import { checkOutputs } from "../output-files.js";
 import { withProgress } from "../progress.js";
 import { addTrainOptions, prepareTraining, type TrainFlags } from "../train-options.js";
@@ -46,9 +47,10 @@ async function run(path: string, flags: Flags): Promise<void> {
   const out = flags.out ?? (flags.json || process.stdout.isTTY ? undefined : "-");
   if (out === "-" && flags.json)
     throw new InputError("--json and --out - both want standard output. Name a file in --out.");
-  await checkOutputs([out === "-" ? undefined : out, flags.report], [path]);
+  const inputs = [path, ...importedFiles(flags.imports)];
+  await checkOutputs([out === "-" ? undefined : out, flags.report], inputs);
   const { table, training, options } = await prepareTraining(path, flags);
-  const writer = out && (await createTableWriter({ out, like: table, added: VERDICT_COLUMNS, inputs: [path] }));
+  const writer = out && (await createTableWriter({ out, like: table, added: VERDICT_COLUMNS, inputs }));
   let audit: Audit;
   try {
     audit = await withProgress("Training", (onProgress) =>
