@@ -4,7 +4,11 @@ COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts
 COPY tsconfig.json ./
 COPY src src
-RUN npm run build && npm prune --omit=dev --ignore-scripts
+RUN npm run build
+# ONNX Runtime is large, and only pools with imported ONNX members need it: --build-arg ONNX=true.
+ARG ONNX=false
+RUN if [ "$ONNX" = true ]; then npm pkg delete devDependencies peerDependenciesMeta; fi
+RUN npm prune --omit=dev --ignore-scripts
 
 FROM node:26-slim
 WORKDIR /app
