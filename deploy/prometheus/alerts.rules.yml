@@ -68,7 +68,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Replicas use different pools or rules.
-          action: Give every replica the same files.
+          action: All replicas follow the pool in the state topic, so one cannot read or load it. Read its log.
 
   - name: labelsieve-labels
     rules:

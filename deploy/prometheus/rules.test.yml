@@ -29,7 +29,7 @@ tests:
     promql_expr_test:
       - expr: count without (alertname, alertstate, severity) (ALERTS{alertname="LabelsieveDown", alertstate="firing"})
         eval_time: 6m
-        exp_samples: [{ labels: '{}', value: 1 }]
+        exp_samples: [{ labels: "{}", value: 1 }]
 
   - name: no replica holds a partition, unlike with one to spare
     interval: 1m

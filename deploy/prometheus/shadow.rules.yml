@@ -17,7 +17,8 @@ groups:
         expr: sum by (job, scenario, arm) (labelsieve_shadow_total{result="tp"}) / (sum by (job, scenario, arm)
           (labelsieve_shadow_total{result="tp"}) + sum by (job, scenario, arm) (labelsieve_shadow_total{result="fn"}))
       - record: labelsieve:shadow_injected_f1
-        expr: 2 * sum by (job, scenario, arm) (labelsieve_shadow_total{result="tp"}) / clamp_min(2 * sum by (job, scenario, arm)
+        expr:
+          2 * sum by (job, scenario, arm) (labelsieve_shadow_total{result="tp"}) / clamp_min(2 * sum by (job, scenario, arm)
           (labelsieve_shadow_total{result="tp"}) + sum by (job, scenario, arm) (labelsieve_shadow_total{result="fp"}) +
           sum by (job, scenario, arm) (labelsieve_shadow_total{result="fn"}), 1)
       - record: labelsieve:shadow_untouched_flag_rate
@@ -41,7 +42,8 @@ groups:
           scenario, arm, role, class) (labelsieve_shadow_trials_total{kind="injected",
           flagged_by=~"neither|production"}), 1)
       - record: labelsieve:shadow_leak:estimate
-        expr: ((clamp_min((sum by (job, test, class) (labelsieve_shadow_anchors_total{part="ruled_out_given"}) - sum by (job,
+        expr:
+          ((clamp_min((sum by (job, test, class) (labelsieve_shadow_anchors_total{part="ruled_out_given"}) - sum by (job,
           test, class) (labelsieve_shadow_anchors_total{part="ruled_out_expected"})) + 0 * (0.25 * clamp_min((sum by
           (job, test, class) (labelsieve_shadow_anchors_total{part="ruled_out_given"}) - sum by (job, test, class)
           (labelsieve_shadow_anchors_total{part="ruled_out_expected"})), 0) + 2 * sqrt((sum by (job, test, class)
@@ -56,7 +58,8 @@ groups:
           labelsieve:shadow_leak:estimate) / on (job, test) group_left () clamp_min(1 - sum by (job, test)
           (labelsieve:shadow_leak:estimate), 0.2), 0, 1)
       - record: labelsieve:shadow_wrong:estimate
-        expr: labelsieve:shadow_leak:estimate * (1 - labelsieve:shadow_true_share:estimate) * on (job, test) group_left ()
+        expr:
+          labelsieve:shadow_leak:estimate * (1 - labelsieve:shadow_true_share:estimate) * on (job, test) group_left ()
           labelsieve:shadow_records / clamp_min(labelsieve:shadow_given, 1)
       - record: labelsieve:shadow_real_noise:estimate
         expr: sum by (job, test) (labelsieve:shadow_wrong:estimate * labelsieve:shadow_given) / labelsieve:shadow_records
@@ -90,17 +93,20 @@ groups:
       - record: labelsieve:shadow_errors:estimate
         expr: sum by (job, test, scenario) (labelsieve:shadow_weight:estimate * labelsieve:shadow_trials)
       - record: labelsieve:shadow_caught:estimate
-        expr: sum by (job, test, scenario, arm, role) (labelsieve_shadow_trials_total{flagged_by=~"arm|both"} * on (job, test,
+        expr:
+          sum by (job, test, scenario, arm, role) (labelsieve_shadow_trials_total{flagged_by=~"arm|both"} * on (job, test,
           scenario, class, kind) group_left () labelsieve:shadow_weight:estimate)
       - record: labelsieve:shadow_size:estimate
         expr: clamp_min(labelsieve:shadow_flags + on (job, test, scenario) group_left () labelsieve:shadow_errors:estimate, 1)
       - record: labelsieve:shadow_f1:estimate
         expr: 2 * labelsieve:shadow_caught:estimate / labelsieve:shadow_size:estimate
       - record: labelsieve:shadow_difference:estimate
-        expr: labelsieve:shadow_f1:estimate{role="challenger"} - on (job, test, scenario) group_left () sum by (job, test,
+        expr:
+          labelsieve:shadow_f1:estimate{role="challenger"} - on (job, test, scenario) group_left () sum by (job, test,
           scenario) (labelsieve:shadow_f1:estimate{role="production"})
       - record: labelsieve:shadow_leak:least
-        expr: ((clamp_min((sum by (job, test, class) (labelsieve_shadow_anchors_total{part="ruled_out_given"}) - sum by (job,
+        expr:
+          ((clamp_min((sum by (job, test, class) (labelsieve_shadow_anchors_total{part="ruled_out_given"}) - sum by (job,
           test, class) (labelsieve_shadow_anchors_total{part="ruled_out_expected"})) + -1 * (0.25 * clamp_min((sum by
           (job, test, class) (labelsieve_shadow_anchors_total{part="ruled_out_given"}) - sum by (job, test, class)
           (labelsieve_shadow_anchors_total{part="ruled_out_expected"})), 0) + 2 * sqrt((sum by (job, test, class)
@@ -120,7 +126,8 @@ groups:
       - record: labelsieve:shadow_real_noise:least
         expr: sum by (job, test) (labelsieve:shadow_wrong:least * labelsieve:shadow_given) / labelsieve:shadow_records
       - record: labelsieve:shadow_strayed:least
-        expr: (-labelsieve:shadow_leak:least + on (job, test) group_left () sum by (job, test) (labelsieve:shadow_leak:least)) *
+        expr:
+          (-labelsieve:shadow_leak:least + on (job, test) group_left () sum by (job, test) (labelsieve:shadow_leak:least)) *
           labelsieve:shadow_true_share:least * on (job, test) group_left () labelsieve:shadow_records /
           clamp_min(-labelsieve:shadow_given + on (job, test) group_left () labelsieve:shadow_records, 1)
       - record: labelsieve:shadow_weight:least
@@ -148,7 +155,8 @@ groups:
       - record: labelsieve:shadow_errors:least
         expr: sum by (job, test, scenario) (labelsieve:shadow_weight:least * labelsieve:shadow_trials)
       - record: labelsieve:shadow_caught:least
-        expr: sum by (job, test, scenario, arm, role) (labelsieve_shadow_trials_total{flagged_by=~"arm|both"} * on (job, test,
+        expr:
+          sum by (job, test, scenario, arm, role) (labelsieve_shadow_trials_total{flagged_by=~"arm|both"} * on (job, test,
           scenario, class, kind) group_left () labelsieve:shadow_weight:least)
       - record: labelsieve:shadow_size:least
         expr: clamp_min(labelsieve:shadow_flags + on (job, test, scenario) group_left () labelsieve:shadow_errors:least, 1)
@@ -158,7 +166,8 @@ groups:
         expr: labelsieve:shadow_f1:least{role="challenger"} - on (job, test, scenario) group_left () sum by (job, test,
           scenario) (labelsieve:shadow_f1:least{role="production"})
       - record: labelsieve:shadow_leak:most
-        expr: ((clamp_min((sum by (job, test, class) (labelsieve_shadow_anchors_total{part="ruled_out_given"}) - sum by (job,
+        expr:
+          ((clamp_min((sum by (job, test, class) (labelsieve_shadow_anchors_total{part="ruled_out_given"}) - sum by (job,
           test, class) (labelsieve_shadow_anchors_total{part="ruled_out_expected"})) + 1 * (0.25 * clamp_min((sum by
           (job, test, class) (labelsieve_shadow_anchors_total{part="ruled_out_given"}) - sum by (job, test, class)
           (labelsieve_shadow_anchors_total{part="ruled_out_expected"})), 0) + 2 * sqrt((sum by (job, test, class)
@@ -178,7 +187,8 @@ groups:
       - record: labelsieve:shadow_real_noise:most
         expr: sum by (job, test) (labelsieve:shadow_wrong:most * labelsieve:shadow_given) / labelsieve:shadow_records
       - record: labelsieve:shadow_strayed:most
-        expr: (-labelsieve:shadow_leak:most + on (job, test) group_left () sum by (job, test) (labelsieve:shadow_leak:most)) *
+        expr:
+          (-labelsieve:shadow_leak:most + on (job, test) group_left () sum by (job, test) (labelsieve:shadow_leak:most)) *
           labelsieve:shadow_true_share:most * on (job, test) group_left () labelsieve:shadow_records /
           clamp_min(-labelsieve:shadow_given + on (job, test) group_left () labelsieve:shadow_records, 1)
       - record: labelsieve:shadow_weight:most
@@ -206,14 +216,16 @@ groups:
       - record: labelsieve:shadow_errors:most
         expr: sum by (job, test, scenario) (labelsieve:shadow_weight:most * labelsieve:shadow_trials)
       - record: labelsieve:shadow_caught:most
-        expr: sum by (job, test, scenario, arm, role) (labelsieve_shadow_trials_total{flagged_by=~"arm|both"} * on (job, test,
+        expr:
+          sum by (job, test, scenario, arm, role) (labelsieve_shadow_trials_total{flagged_by=~"arm|both"} * on (job, test,
           scenario, class, kind) group_left () labelsieve:shadow_weight:most)
       - record: labelsieve:shadow_size:most
         expr: clamp_min(labelsieve:shadow_flags + on (job, test, scenario) group_left () labelsieve:shadow_errors:most, 1)
       - record: labelsieve:shadow_f1:most
         expr: 2 * labelsieve:shadow_caught:most / labelsieve:shadow_size:most
       - record: labelsieve:shadow_difference:most
-        expr: labelsieve:shadow_f1:most{role="challenger"} - on (job, test, scenario) group_left () sum by (job, test, scenario)
+        expr:
+          labelsieve:shadow_f1:most{role="challenger"} - on (job, test, scenario) group_left () sum by (job, test, scenario)
           (labelsieve:shadow_f1:most{role="production"})
       - record: labelsieve:shadow_estimated_precision
         expr: clamp(labelsieve:shadow_caught:estimate / (labelsieve:shadow_flags > 0), 0, 1)
@@ -275,10 +287,12 @@ groups:
         labels:
           flagged_by: both
       - record: labelsieve:shadow_prior
-        expr: 50 / (labelsieve:shadow_size:estimate{role="challenger"} * on (job, test, scenario) group_left () sum by (job,
+        expr:
+          50 / (labelsieve:shadow_size:estimate{role="challenger"} * on (job, test, scenario) group_left () sum by (job,
           test, scenario) (labelsieve:shadow_size:estimate{role="production"}))
       - record: labelsieve:shadow_variance
-        expr: labelsieve:shadow_prior + (sqrt(clamp_min(sum by (job, test, scenario, arm, role) (labelsieve:shadow_slope ^ 2 *
+        expr:
+          labelsieve:shadow_prior + (sqrt(clamp_min(sum by (job, test, scenario, arm, role) (labelsieve:shadow_slope ^ 2 *
           sum by (job, test, scenario, arm, role, flagged_by) (labelsieve_shadow_trials_total{kind!="probe"} * on (job,
           test, scenario, class, kind) group_left () labelsieve:shadow_weight:estimate ^ 2) + 2 *
           labelsieve:shadow_slope * labelsieve:shadow_offset * sum by (job, test, scenario, arm, role, flagged_by)

@@ -10,14 +10,22 @@ import { hasPrograms } from "../support/programs.js";
 const root = (name) => fileURLToPath(new URL(`../../${name}`, import.meta.url));
 const text = (name) => readFileSync(root(name), "utf8");
 const yaml = (name) => parse(text(`deploy/${name}`), { merge: true });
-const imageEnvironment = Object.fromEntries(/^ENV (.*)/m.exec(text("Dockerfile"))[1].split(" ").map((pair) => pair.split("=")));
+const imageEnvironment = Object.fromEntries(
+  /^ENV (.*)/m
+    .exec(text("Dockerfile"))[1]
+    .split(" ")
+    .map((pair) => pair.split("=")),
+);
 
 describe.runIf(hasPrograms("Checking the Prometheus files", "promtool"))("promtool", () => {
   test.each([
     ["check", "config", "prometheus.yml"],
     ["test", "rules", "rules.test.yml"],
   ])("%s %s passes", (...args) => {
-    const { status, stdout, stderr } = spawnSync("promtool", args, { cwd: root("deploy/prometheus"), encoding: "utf8" });
+    const { status, stdout, stderr } = spawnSync("promtool", args, {
+      cwd: root("deploy/prometheus"),
+      encoding: "utf8",
+    });
     expect(status, stdout + stderr).toBe(0);
   });
 });
@@ -35,7 +43,10 @@ test("the Compose service's settings load, and serve metrics where Prometheus lo
   const flags = addConfigOptions(new Command().exitOverride()).parse(command.slice(1), { from: "user" }).opts();
   const [{ names, port }] = yaml("prometheus/prometheus.yml").scrape_configs[0].dns_sd_configs;
   expect(names).toEqual(["labelsieve"]);
-  expect(loadConfig(flags, { ...imageEnvironment, ...environment })).toMatchObject({ metricsHost: "0.0.0.0", metricsPort: port });
+  expect(loadConfig(flags, { ...imageEnvironment, ...environment })).toMatchObject({
+    metricsHost: "0.0.0.0",
+    metricsPort: port,
+  });
 });
 
 test("the Kubernetes settings load, and serve where the probes look", () => {
@@ -46,7 +57,9 @@ test("the Kubernetes settings load, and serve where the probes look", () => {
 });
 
 test("what the Dockerfile copies exists and is let through, and it takes all that the package ships", () => {
-  const copied = [...text("Dockerfile").matchAll(/^COPY (?!--from)(.*) \S+$/gm)].flatMap(([, names]) => names.split(" "));
+  const copied = [...text("Dockerfile").matchAll(/^COPY (?!--from)(.*) \S+$/gm)].flatMap(([, names]) =>
+    names.split(" "),
+  );
   const allowed = [...text(".dockerignore").matchAll(/^!(.*)/gm)].map(([, name]) => name);
   expect(new Set(copied)).toEqual(new Set(allowed));
   expect(copied.filter((name) => !existsSync(root(name)))).toEqual([]);
