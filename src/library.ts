@@ -4,12 +4,14 @@ import { range } from "./core/arrays.js";
 import { InputError } from "./core/errors.js";
 import { Outcome } from "./core/outcomes.js";
 import { openTable, type ReadOptions, type Table, tableOfRows } from "./data/table.js";
-import { type ColumnOptions, readTrainingData } from "./data/training.js";
+import type { ColumnOptions } from "./data/training.js";
 import { type Injection, type InjectOptions, injectTable } from "./noise/table/inject.js";
 import { type Finding, findingAt } from "./pipeline/finding.js";
 import { createShadow, type ShadowOptions } from "./pipeline/shadow/shadow.js";
 import { createSieve } from "./pipeline/sieve.js";
 import type { StreamSummary } from "./pipeline/stream-totals.js";
+import { readWithImports } from "./pool/imported/load.js";
+import type { ImportSpec } from "./pool/imported/spec.js";
 import { type TrainOptions, trainPool } from "./pool/train.js";
 import type { Pool } from "./pool/types.js";
 import { profileNotices } from "./report/notices.js";
@@ -19,15 +21,17 @@ import { type FilterOutput, filterTable } from "./transport/files.js";
 /** The path of a table in any supported format, or its rows. */
 export type TableSource = string | readonly object[];
 
-export interface TrainSettings extends ColumnOptions, ReadOptions, TrainOptions {
+export interface TrainSettings extends ColumnOptions, ReadOptions, Omit<TrainOptions, "imported"> {
+  /** Pretrained models to add as members. */
+  imports?: ImportSpec[];
   /** Hears what the user should know: columns left out, rejected rows, rare classes, no skill. */
   onNotice?: (text: string) => void;
 }
 
 /** Fits and calibrates a pool. Some of the labels may be wrong. */
 export async function train(source: TableSource, settings: TrainSettings): Promise<Pool> {
-  const training = await readTrainingData(await open(source, { ...settings, reread: true }), settings);
-  const pool = await trainPool(training, settings);
+  const { training, imported } = await readWithImports(await open(source, { ...settings, reread: true }), settings);
+  const pool = await trainPool(training, { ...settings, imported });
   for (const text of [...training.notices, ...profileNotices(pool)]) settings.onNotice?.(text);
   return pool;
 }

@@ -1,49 +1,56 @@
 import { Outcome } from "../core/outcomes.js";
-import { tableOfRows } from "../data/table.js";
+import { type Table, tableOfRows } from "../data/table.js";
+import type { JudgedBatch } from "../pipeline/batches.js";
 import { type Finding, findingAt } from "../pipeline/finding.js";
 import { createShadow } from "../pipeline/shadow/shadow.js";
+import type { ShadowSummary } from "../pipeline/shadow/summary.js";
 import { createSieve } from "../pipeline/sieve.js";
-import type { StreamSummary } from "../pipeline/stream-totals.js";
 import type { Pool } from "../pool/types.js";
 import { createJudge } from "../rules/judge.js";
-import { parseRule } from "../rules/rule.js";
+import { DEFAULT_RULE, parseRule } from "../rules/rule.js";
 import { sieveTable } from "../transport/files.js";
 import type { NoisyRows } from "./tables.js";
 
-/** The first is the rule in force. */
-const RULES = ["auto", "votes:1", "majority", "consensus", "precision:0.99", "budget:5%"];
+const ARMS = ["votes:1", "majority", "consensus", "precision:0.99", "budget:5%"];
 
-export interface DemoStream {
-  summary: StreamSummary;
-  /** The first rule's flags, in order. */
+export interface Trip {
+  shadow?: ShadowSummary;
+  /** Where the records went, if they left the process. */
+  whereabouts?: string;
+}
+
+/** Takes a table through the pipeline as one partition, under the default rule and with `arms` in shadow. */
+export type Route = (table: Table, pool: Pool, arms: string[], onBatch: (batch: JudgedBatch) => void) => Promise<Trip>;
+
+export const inProcess: Route = async (table, pool, arm, onBatch) => {
+  const sieve = await createSieve(pool, parseRule(DEFAULT_RULE));
+  return sieveTable(table, { ...sieve, shadow: await createShadow(sieve, { arm }) }, (batch) => {
+    onBatch(batch);
+    return true;
+  });
+};
+
+export interface DemoStream extends Trip {
+  /** The flags of the rule in force, in order. */
   flags: (Finding & { row: number })[];
-  /** For each rule: its flags, and how many of them are on a flipped label. */
+  /** For that rule and then each arm: its flags, and how many of them are on a flipped label. */
   rules: { rule: string; flagged: number; caught: number }[];
 }
 
-/** Sends the rows through the pipeline with a shadow test beside it. Only the grading sees which labels were flipped. */
-export async function streamDemo(pool: Pool, { rows, isWrong }: NoisyRows): Promise<DemoStream> {
-  const parsed = RULES.map(parseRule);
-  const sieve = await createSieve(pool, parsed[0]);
-  const shadow = await createShadow(sieve, { arm: RULES.slice(1) });
-  const everyRule = createJudge(pool, parsed);
-  const rules = RULES.map((rule) => ({ rule, flagged: 0, caught: 0 }));
+/** Only the grading sees which labels were flipped. */
+export async function streamDemo(pool: Pool, { rows, isWrong }: NoisyRows, route: Route): Promise<DemoStream> {
+  const arms = createJudge(pool, ARMS.map(parseRule));
+  const rules = [DEFAULT_RULE, ...ARMS].map((rule) => ({ rule, flagged: 0, caught: 0 }));
   const flags: DemoStream["flags"] = [];
-  const summary = await sieveTable(tableOfRows(rows), { ...sieve, shadow }, (batch) => {
-    const { first } = batch.source.chunk;
-    for (const at of flaggedRows(batch.verdicts.outcomes))
-      flags.push({ ...findingAt(pool, batch, at), row: first + at });
-    everyRule.judge(batch.records, batch.scores).forEach(({ outcomes }, rule) => {
-      for (const at of flaggedRows(outcomes)) {
+  const trip = await route(tableOfRows(rows), pool, ARMS, (batch) => {
+    for (const [rule, { outcomes }] of [batch.verdicts, ...arms.judge(batch.records, batch.scores)].entries()) {
+      for (const [at, row] of batch.source.positions.entries()) {
+        if (outcomes[at] !== Outcome.flagged) continue;
         rules[rule].flagged++;
-        rules[rule].caught += isWrong[first + at];
+        rules[rule].caught += isWrong[row];
+        if (rule === 0) flags.push({ ...findingAt(pool, batch, at), row });
       }
-    });
-    return true;
+    }
   });
-  return { summary, flags, rules };
-}
-
-function flaggedRows(outcomes: Uint8Array): number[] {
-  return [...outcomes.keys()].filter((row) => outcomes[row] === Outcome.flagged);
+  return { ...trip, flags, rules };
 }

@@ -19,7 +19,7 @@ export function trainingText(pool: Pool, { rows, isWrong }: NoisyRows): string {
   ].join("\n");
 }
 
-export function streamText({ summary, flags, rules }: DemoStream, { rows, isWrong }: NoisyRows): string {
+export function streamText({ flags, rules }: DemoStream, { rows, isWrong }: NoisyRows): string {
   const wrong = sum(isWrong);
   const { flagged, caught } = rules[0];
   const { precision, recall } = gradeOf(caught, flagged, wrong);
@@ -38,7 +38,7 @@ export function streamText({ summary, flags, rules }: DemoStream, { rows, isWron
     [
       "2. Filter",
       `   ${whole(rows.length)} more wines stream through, with ${whole(wrong)} labels flipped. The filter is not told which.`,
-      `   It passed ${whole(summary.passed)} and flagged ${whole(summary.flagged)}. The first flags:`,
+      `   It flagged ${whole(flagged)} and let the rest through. The first flags:`,
     ].join("\n"),
     formatTable(["record", ...SHOWN_FEATURES, "label", "votes", "score", "flipped?"], shown),
     [
@@ -48,8 +48,8 @@ export function streamText({ summary, flags, rules }: DemoStream, { rows, isWron
   );
 }
 
-export function rulesText({ summary, rules }: DemoStream, { isWrong }: NoisyRows): string {
-  const arms = summary.shadow?.scenarios[0].arms ?? [];
+export function rulesText({ shadow, rules }: DemoStream, { isWrong }: NoisyRows): string {
+  const arms = shadow?.scenarios[0].arms ?? [];
   const rows = rules.map(({ rule, flagged, caught }, at) => {
     const { precision, recall, f1 } = gradeOf(caught, flagged, sum(isWrong));
     const shadowVerdict = arms[at].versusProduction?.verdict ?? "in force";

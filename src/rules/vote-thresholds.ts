@@ -1,12 +1,17 @@
 import { didYouMean, InputError } from "../core/errors.js";
-import type { Profile } from "../pool/types.js";
 import type { Quorum, VoteRule } from "./rule.js";
+
+/** As much of a pool as is known before it is trained. */
+interface PoolOutline {
+  encoding: { classes: readonly string[] };
+  members: readonly unknown[];
+}
 
 /**
  * For each given class, how many members must disagree for a flag: the threshold L of an ensemble filter.
  * Majority and consensus are from Brodley and Friedl, "Identifying mislabeled training data", JAIR 11, 1999.
  */
-export function voteThresholds(rule: VoteRule, { encoding: { classes }, members }: Profile): Uint8Array {
+export function voteThresholds(rule: VoteRule, { encoding: { classes }, members }: PoolOutline): Uint8Array {
   const refuse = (cause: string): never => {
     throw new InputError(`The rule ${JSON.stringify(rule.text)} does not suit this pool: ${cause}`);
   };
