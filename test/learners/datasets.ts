@@ -3,7 +3,11 @@ import { createRandom, randomBelow, randomNormal } from "../../src/core/random.j
 import { predict } from "../../src/shapes/predict.js";
 
 /** `levels` is 0 for each numeric column unless given. */
-export function datasetOf(rows, labels, { levels = rows[0].map(() => 0), classCount = Math.max(2, ...labels.map((y) => y + 1)) } = {}) {
+export function datasetOf(
+  rows,
+  labels,
+  { levels = rows[0].map(() => 0), classCount = Math.max(2, ...labels.map((y) => y + 1)) } = {},
+) {
   return {
     rows: rows.length,
     levels: Int32Array.from(levels),
@@ -19,7 +23,11 @@ export function datasetOf(rows, labels, { levels = rows[0].map(() => 0), classCo
 export function generated(count, seed, make, options = {}) {
   const random = createRandom(seed);
   const made = Array.from({ length: count }, () => make(random));
-  return datasetOf(made.map((row) => row.slice(0, -1)), made.map((row) => row.at(-1)), options);
+  return datasetOf(
+    made.map((row) => row.slice(0, -1)),
+    made.map((row) => row.at(-1)),
+    options,
+  );
 }
 
 /** Three classes in two telling numbers, a telling category of four, and a number of pure noise. */

@@ -15,7 +15,12 @@ const votes = (model, data) => votesOf(predict(model, data, data.classCount), da
 const leafCount = (tree) => tree.feature.filter((feature) => feature < 0).length;
 const rootFeature = (tree) => tree.input.source[tree.feature[0]];
 const repeated = (...counted) => counted.flatMap(([times, ...row]) => new Array(times).fill(row));
-const tableOf = (rows, levels) => datasetOf(rows.map((row) => row.slice(0, -1)), rows.map((row) => row.at(-1)), { levels });
+const tableOf = (rows, levels) =>
+  datasetOf(
+    rows.map((row) => row.slice(0, -1)),
+    rows.map((row) => row.at(-1)),
+    { levels },
+  );
 const noise = (rows, seed) => generated(rows, seed, (random) => [random(), random(), random(), randomBelow(2, random)]);
 const crossed = (rows, seed) =>
   generated(rows, seed, (random) => {
@@ -25,20 +30,40 @@ const crossed = (rows, seed) =>
 
 function rulesOf(list) {
   return Array.from(list.ends, (end, rule) =>
-    Array.from(list.conditions.subarray(list.ends[rule - 1] ?? 0, end), (at) => [list.feature[at], list.low[at], list.high[at]]),
+    Array.from(list.conditions.subarray(list.ends[rule - 1] ?? 0, end), (at) => [
+      list.feature[at],
+      list.low[at],
+      list.high[at],
+    ]),
   );
 }
 
 test("the paper's pool has the study's ten ids", () => {
-  expect(learnersNamed("paper").map(({ name }) => name).join(" ")).toBe("cn2 knn naive-bayes random-forest rbf-svm c45 ripper mlp ctree linear-svm");
+  expect(
+    learnersNamed("paper")
+      .map(({ name }) => name)
+      .join(" "),
+  ).toBe("cn2 knn naive-bayes random-forest rbf-svm c45 ripper mlp ctree linear-svm");
 });
 
 describe("c45", () => {
   // Quinlan's weather table: outlook (sunny, overcast, rain), temperature, humidity, windy, play.
   const weather = tableOf(
     [
-      [0, 85, 85, 0, 0], [0, 80, 90, 1, 0], [1, 83, 86, 0, 1], [2, 70, 96, 0, 1], [2, 68, 80, 0, 1], [2, 65, 70, 1, 0], [1, 64, 65, 1, 1],
-      [0, 72, 95, 0, 0], [0, 69, 70, 0, 1], [2, 75, 80, 0, 1], [0, 75, 70, 1, 1], [1, 72, 90, 1, 1], [1, 81, 75, 0, 1], [2, 71, 91, 1, 0],
+      [0, 85, 85, 0, 0],
+      [0, 80, 90, 1, 0],
+      [1, 83, 86, 0, 1],
+      [2, 70, 96, 0, 1],
+      [2, 68, 80, 0, 1],
+      [2, 65, 70, 1, 0],
+      [1, 64, 65, 1, 1],
+      [0, 72, 95, 0, 0],
+      [0, 69, 70, 0, 1],
+      [2, 75, 80, 0, 1],
+      [0, 75, 70, 1, 1],
+      [1, 72, 90, 1, 1],
+      [1, 81, 75, 0, 1],
+      [2, 71, 91, 1, 0],
     ],
     [3, 0, 0, 2],
   );
@@ -46,7 +71,18 @@ describe("c45", () => {
   test("grows the textbook tree, cut at a value of the table and not at the midpoint", () => {
     const tree = modelOf("c45", weather);
     expect([rootFeature(tree), leafCount(tree), accuracyOf(tree, weather)]).toEqual([0, 5, 1]);
-    expect(votes(tree, tableOf([[0, 70, 75, 0, 0], [0, 70, 76, 0, 0]], [3, 0, 0, 2]))).toEqual([1, 0]);
+    expect(
+      votes(
+        tree,
+        tableOf(
+          [
+            [0, 70, 75, 0, 0],
+            [0, 70, 76, 0, 0],
+          ],
+          [3, 0, 0, 2],
+        ),
+      ),
+    ).toEqual([1, 0]);
   });
 
   test("prefers gain ratio to gain", () => {
@@ -56,7 +92,11 @@ describe("c45", () => {
   });
 
   test("prunes a split that mends an error but is expected to make more", () => {
-    expect(leafCount(modelOf("c45", tableOf(repeated([6, 0, 0], [9, 1, 0], [2, 2, 1], [1, 2, 0], [1, 0, 1], [1, 1, 1]), [3])))).toBe(1);
+    expect(
+      leafCount(
+        modelOf("c45", tableOf(repeated([6, 0, 0], [9, 1, 0], [2, 2, 1], [1, 2, 0], [1, 0, 1], [1, 1, 1]), [3])),
+      ),
+    ).toBe(1);
   });
 
   test("shares a row with a gap among the branches", () => {
@@ -67,7 +107,15 @@ describe("c45", () => {
 
   test("raises a subtree over a split that only took off a few rows", () => {
     // Column 0 wins on gain ratio by isolating a few rows that column 1 gets right as well.
-    const rows = repeated([6, 1, 2, 0, 1], [20, 0, 0, 0, 0], [14, 0, 0, 0, 1], [20, 0, 1, 0, 0], [4, 0, 1, 0, 1], [6, 0, 2, 0, 1], [3, 0, 2, 0, 0]);
+    const rows = repeated(
+      [6, 1, 2, 0, 1],
+      [20, 0, 0, 0, 0],
+      [14, 0, 0, 0, 1],
+      [20, 0, 1, 0, 0],
+      [4, 0, 1, 0, 1],
+      [6, 0, 2, 0, 1],
+      [3, 0, 2, 0, 0],
+    );
     const tree = modelOf("c45", tableOf(rows, [2, 3, 2]));
     expect([...tree.input.source]).toEqual([1]);
   });
@@ -77,7 +125,17 @@ describe("ctree", () => {
   test("splits once the permutation test is significant, counting the features tried", () => {
     // The statistic is 39/40 · 6.4, so p = 0.0125: enough among four features, and not among five.
     const leavesWith = (constants) =>
-      leafCount(modelOf("ctree", tableOf(repeated([14, 0, 0], [6, 0, 1], [6, 1, 0], [14, 1, 1]).map((row) => [...new Array(constants).fill(0), ...row]))));
+      leafCount(
+        modelOf(
+          "ctree",
+          tableOf(
+            repeated([14, 0, 0], [6, 0, 1], [6, 1, 0], [14, 1, 1]).map((row) => [
+              ...new Array(constants).fill(0),
+              ...row,
+            ]),
+          ),
+        ),
+      );
     expect([leavesWith(3), leavesWith(4)]).toEqual([2, 1]);
   });
 
@@ -87,7 +145,9 @@ describe("ctree", () => {
   });
 
   test("groups categories into two branches", () => {
-    const data = generated(300, 1, (random) => [randomBelow(6, random)].flatMap((code) => [code, code % 2]), { levels: [6] });
+    const data = generated(300, 1, (random) => [randomBelow(6, random)].flatMap((code) => [code, code % 2]), {
+      levels: [6],
+    });
     const tree = modelOf("ctree", data);
     expect([leafCount(tree), accuracyOf(tree, data)]).toEqual([2, 1]);
   });
@@ -101,7 +161,9 @@ describe("cn2", () => {
 
   test("cuts numbers at quartiles, closed on the left", () => {
     const data = tableOf(Array.from(range(41), (value) => [value, +(value >= 10 && value < 20)]));
-    expect(votes(modelOf("cn2", data), tableOf([9.99, 10, 19.99, 20].map((value) => [value, 0])))).toEqual([0, 1, 1, 0]);
+    expect(votes(modelOf("cn2", data), tableOf([9.99, 10, 19.99, 20].map((value) => [value, 0])))).toEqual([
+      0, 1, 1, 0,
+    ]);
   });
 
   test("keeps a column that is mostly zeros", () => {
@@ -143,7 +205,19 @@ describe("ripper", () => {
 
 describe("naive-bayes", () => {
   test("multiplies priors, normal densities and frequencies, with 0.001 for a zero", () => {
-    const model = modelOf("naive-bayes", tableOf([[1, 0, 0], [2, 0, 0], [3, 1, 0], [3, 0, 1], [7, 0, 1]], [0, 2]));
+    const model = modelOf(
+      "naive-bayes",
+      tableOf(
+        [
+          [1, 0, 0],
+          [2, 0, 0],
+          [3, 1, 0],
+          [3, 0, 1],
+          [7, 0, 1],
+        ],
+        [0, 2],
+      ),
+    );
     const density = (value, mean, variance) => Math.exp(-((value - mean) ** 2) / (2 * variance)) / Math.sqrt(variance);
     const joint = [(3 / 5) * density(6, 2, 1) * (1 / 3), (2 / 5) * density(6, 5, 8) * 0.001];
     expect(predict(model, tableOf([[6, 1, 0]], [0, 2]), 2)[0]).toBeCloseTo(joint[0] / sum(joint), 4);
@@ -152,7 +226,15 @@ describe("naive-bayes", () => {
 
 describe("knn", () => {
   test("lets all equally near rows vote", () => {
-    const model = modelOf("knn", tableOf([[-1, 0], [1, 1], [1, 1], [5, 0]]));
+    const model = modelOf(
+      "knn",
+      tableOf([
+        [-1, 0],
+        [1, 1],
+        [1, 1],
+        [5, 0],
+      ]),
+    );
     expect(predict(model, tableOf([[0, 0]]), 2)[1]).toBeCloseTo(2 / 3, 5);
   });
 
@@ -160,7 +242,12 @@ describe("knn", () => {
     const agrees = (count, width, spread, seed) => {
       const cell = (random) => (random() < 0.5 ? 0 : randomBelow(spread, random));
       const [stored, asked] = [count, 40].map((rows) =>
-        generated(rows, `${seed} ${rows}`, (random) => [...Array.from({ length: width }, () => cell(random)), randomBelow(3, random)], { classCount: 3 }),
+        generated(
+          rows,
+          `${seed} ${rows}`,
+          (random) => [...Array.from({ length: width }, () => cell(random)), randomBelow(3, random)],
+          { classCount: 3 },
+        ),
       );
       const input = buildInputMap(Array.from(range(width), (source) => ({ source })));
       const chances = predict({ shape: "neighbours", input, points: stored.x, labels: stored.y }, asked, 3);
@@ -173,7 +260,12 @@ describe("knn", () => {
         expect(chances[row * 3 + 1]).toBeCloseTo(nearest.filter((label) => label === 1).length / nearest.length, 5);
       }
     };
-    const sizes = [fc.integer({ min: 1, max: 1500 }), fc.integer({ min: 1, max: 12 }), fc.constantFrom(2, 5, 1000), fc.nat()];
+    const sizes = [
+      fc.integer({ min: 1, max: 1500 }),
+      fc.integer({ min: 1, max: 12 }),
+      fc.constantFrom(2, 5, 1000),
+      fc.nat(),
+    ];
     fc.assert(fc.property(...sizes, agrees), { seed: 1, numRuns: 25 });
   });
 });
@@ -187,14 +279,27 @@ describe("random-forest", () => {
   });
 
   test.each([2, 4])("splits forty categories into subsets, with %i classes", (classes) => {
-    const data = generated(1200, 1, (random) => [randomBelow(40, random)].flatMap((code) => [code, (code * 7) % classes]), { levels: [40] });
+    const data = generated(
+      1200,
+      1,
+      (random) => [randomBelow(40, random)].flatMap((code) => [code, (code * 7) % classes]),
+      { levels: [40] },
+    );
     const forest = modelOf("random-forest", data);
     expect([leafCount(forest), accuracyOf(forest, data)]).toEqual([500 * classes, 1]);
   });
 
   test("cuts midway between the two sides", () => {
     const forest = modelOf("random-forest", tableOf(repeated([20, 0, 0], [20, 10, 1])));
-    expect(votes(forest, tableOf([[4.9, 0], [5.1, 0]]))).toEqual([0, 1]);
+    expect(
+      votes(
+        forest,
+        tableOf([
+          [4.9, 0],
+          [5.1, 0],
+        ]),
+      ),
+    ).toEqual([0, 1]);
   });
 
   test("finds the small nodes' splits in a column of thousands of values", () => {
@@ -204,24 +309,28 @@ describe("random-forest", () => {
 });
 
 describe("support vector machines", () => {
-  test.each([undefined, 0.5])("the solution meets the optimality conditions after shrinking, with gamma %s", (gamma) => {
-    const random = createRandom(1);
-    const signs = Int8Array.from(range(1500), (row) => (row % 3 ? 1 : -1));
-    const points = Float32Array.from(range(3000), (at) => randomNormal(random) + signs[at >> 1] / 2);
-    const { weights, bias } = solveSvm({ points, width: 2, signs, gamma });
-    const kernel = (one, other) => {
-      const [a, b, c, d] = [points[2 * one], points[2 * one + 1], points[2 * other], points[2 * other + 1]];
-      return gamma ? Math.exp(-gamma * ((a - c) ** 2 + (b - d) ** 2)) : a * c + b * d;
-    };
-    expect(sum(weights)).toBeCloseTo(0, 8);
-    for (const [row, sign] of signs.entries()) {
-      const margin = sign * weights.reduce((total, weight, other) => total + (weight && weight * kernel(row, other)), bias);
-      const multiplier = sign * weights[row];
-      expect(multiplier >= 0 && multiplier <= 1).toBe(true);
-      if (multiplier < 1) expect(margin).toBeGreaterThan(1 - 0.002);
-      if (multiplier > 0) expect(margin).toBeLessThan(1 + 0.002);
-    }
-  });
+  test.each([undefined, 0.5])(
+    "the solution meets the optimality conditions after shrinking, with gamma %s",
+    (gamma) => {
+      const random = createRandom(1);
+      const signs = Int8Array.from(range(1500), (row) => (row % 3 ? 1 : -1));
+      const points = Float32Array.from(range(3000), (at) => randomNormal(random) + signs[at >> 1] / 2);
+      const { weights, bias } = solveSvm({ points, width: 2, signs, gamma });
+      const kernel = (one, other) => {
+        const [a, b, c, d] = [points[2 * one], points[2 * one + 1], points[2 * other], points[2 * other + 1]];
+        return gamma ? Math.exp(-gamma * ((a - c) ** 2 + (b - d) ** 2)) : a * c + b * d;
+      };
+      expect(sum(weights)).toBeCloseTo(0, 8);
+      for (const [row, sign] of signs.entries()) {
+        const margin =
+          sign * weights.reduce((total, weight, other) => total + (weight && weight * kernel(row, other)), bias);
+        const multiplier = sign * weights[row];
+        expect(multiplier >= 0 && multiplier <= 1).toBe(true);
+        if (multiplier < 1) expect(margin).toBeGreaterThan(1 - 0.002);
+        if (multiplier > 0) expect(margin).toBeLessThan(1 + 0.002);
+      }
+    },
+  );
 
   test("the radial kernel learns a curved boundary, and the linear one cannot", () => {
     const [training, fresh] = [crossed(500, 1), crossed(500, 2)];
@@ -230,7 +339,12 @@ describe("support vector machines", () => {
   });
 
   test("gamma is one over the columns of R's model matrix", () => {
-    const data = generated(90, 1, (random) => [random(), randomBelow(3, random), randomBelow(4, random), 5, randomBelow(2, random)], { levels: [0, 3, 4, 0] });
+    const data = generated(
+      90,
+      1,
+      (random) => [random(), randomBelow(3, random), randomBelow(4, random), 5, randomBelow(2, random)],
+      { levels: [0, 3, 4, 0] },
+    );
     expect(modelOf("rbf-svm", data).gamma).toBe(1 / (1 + 3 + 3));
   });
 
@@ -242,7 +356,10 @@ describe("support vector machines", () => {
 describe("mlp", () => {
   test("its five hidden units learn what no linear model can", () => {
     const model = modelOf("mlp", crossed(500, 1));
-    expect(model.layers.map(({ bias, activation }) => [bias.length, activation])).toEqual([[5, "logistic"], [2, "logistic"]]);
+    expect(model.layers.map(({ bias, activation }) => [bias.length, activation])).toEqual([
+      [5, "logistic"],
+      [2, "logistic"],
+    ]);
     expect(accuracyOf(model, crossed(500, 2))).toBeGreaterThan(0.92);
   });
 });

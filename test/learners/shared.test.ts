@@ -42,7 +42,9 @@ describe.each(ALL_LEARNERS.map((learner) => [learner.name, learner]))("%s", (_, 
 
   test("gives the same fit for the same seed, and leaves its input alone", () => {
     const copy = structuredClone(training);
-    expect(Buffer.from(encodePool({ models: [learner.fit(copy, "1")] })).equals(encodePool({ models: [usual()] }))).toBe(true);
+    expect(
+      Buffer.from(encodePool({ models: [learner.fit(copy, "1")] })).equals(encodePool({ models: [usual()] })),
+    ).toBe(true);
     predict(usual().model, copy, 3);
     expect(copy).toEqual(mixed(150, "training"));
   });
@@ -55,7 +57,8 @@ describe.each(ALL_LEARNERS.map((learner) => [learner.name, learner]))("%s", (_, 
   test("scores a row the same alone as in a batch", () => {
     const predictor = createPredictor(usual().model, 3);
     const together = predictor(fresh);
-    for (const row of [0, 17, 33, 299]) expect(predictor(takeDataset(fresh, [row]))).toEqual(together.slice(row * 3, row * 3 + 3));
+    for (const row of [0, 17, 33, 299])
+      expect(predictor(takeDataset(fresh, [row]))).toEqual(together.slice(row * 3, row * 3 + 3));
   });
 
   test("never votes for a class that is absent from training", () => {
@@ -73,20 +76,29 @@ describe.each(ALL_LEARNERS.map((learner) => [learner.name, learner]))("%s", (_, 
 
   test("learns and scores through gaps", () => {
     const gappy = (data) => withCells(data, (value, _, random) => (random() < 0.15 ? Number.NaN : value));
-    const model = fitSoundly(gappy(training), withCells(fresh, () => Number.NaN));
+    const model = fitSoundly(
+      gappy(training),
+      withCells(fresh, () => Number.NaN),
+    );
     expect(accuracyOf(model, gappy(fresh))).toBeGreaterThan(0.72);
   });
 
   test("takes an unknown category as it takes a gap", () => {
     const [unknown, gap] = [UNKNOWN, Number.NaN].map((cell) =>
-      predict(usual().model, withCells(fresh, (value, column) => (column === 2 ? cell : value)), 3),
+      predict(
+        usual().model,
+        withCells(fresh, (value, column) => (column === 2 ? cell : value)),
+        3,
+      ),
     );
     expectChances(unknown, fresh);
     expect(unknown).toEqual(gap);
   });
 
   test("gives probabilities for numbers far outside its training range", () => {
-    const extreme = withCells(fresh, (value, column, random) => (column === 2 ? value : [3e38, -3e38, 1e-40, value][randomBelow(4, random)]));
+    const extreme = withCells(fresh, (value, column, random) =>
+      column === 2 ? value : [3e38, -3e38, 1e-40, value][randomBelow(4, random)],
+    );
     expectChances(predict(usual().model, extreme, 3), extreme);
   });
 
@@ -98,7 +110,10 @@ describe.each(ALL_LEARNERS.map((learner) => [learner.name, learner]))("%s", (_, 
         { levels: [0, ...data.levels, 0, 3] },
       );
     expect(accuracyOf(fitSoundly(padded(training)), padded(fresh))).toBeGreaterThan(0.85);
-    fitSoundly(withCells(takeDataset(training, range(30)), () => 1), fresh);
+    fitSoundly(
+      withCells(takeDataset(training, range(30)), () => 1),
+      fresh,
+    );
   });
 
   test("tells thirty classes apart", () => {
@@ -108,14 +123,22 @@ describe.each(ALL_LEARNERS.map((learner) => [learner.name, learner]))("%s", (_, 
         return [...[1, 2, 4, 8, 16].map((bit) => Math.round(randomNormal(random) / 2) + (label & bit ? 10 : 0)), label];
       });
     // Five hidden units, and Laplace accuracy over quartiles, get about half. A third is still ten times chance.
-    expect(accuracyOf(fitSoundly(corners(900, "training")), corners(300, "fresh"))).toBeGreaterThan(["mlp", "cn2"].includes(learner.name) ? 1 / 3 : 0.8);
+    expect(accuracyOf(fitSoundly(corners(900, "training")), corners(300, "fresh"))).toBeGreaterThan(
+      ["mlp", "cn2"].includes(learner.name) ? 1 / 3 : 0.8,
+    );
   });
 
   test("gives probabilities for any small table", () => {
     const number = fc.oneof(fc.integer({ min: -2, max: 2 }), fc.float({ min: -(2 ** 40), max: 2 ** 40 }));
     const row = fc.tuple(number, number, fc.constantFrom(0, 1, 2, Number.NaN), fc.nat(2));
     const fitsSoundly = (rows) => {
-      fitSoundly(datasetOf(rows.map((cells) => cells.slice(0, 3)), rows.map((cells) => cells[3]), { levels: [0, 0, 3], classCount: 3 }));
+      fitSoundly(
+        datasetOf(
+          rows.map((cells) => cells.slice(0, 3)),
+          rows.map((cells) => cells[3]),
+          { levels: [0, 0, 3], classCount: 3 },
+        ),
+      );
     };
     fc.assert(fc.property(fc.array(row, { minLength: 1, maxLength: 40 }), fitsSoundly), { seed: 1, numRuns: 15 });
   });
@@ -123,7 +146,10 @@ describe.each(ALL_LEARNERS.map((learner) => [learner.name, learner]))("%s", (_, 
   test.runIf(learner.holdsOut)("holds a row out together with its copies", () => {
     expect(agreementOf(usual().heldOut, training)).toBeGreaterThan(0.85);
     const arbitrary = generated(100, "noise", (random) => [random(), random(), random(), randomBelow(2, random)]);
-    const copies = takeDataset(arbitrary, range(400).map((row) => row % 100));
+    const copies = takeDataset(
+      arbitrary,
+      range(400).map((row) => row % 100),
+    );
     expect(agreementOf(learner.fit(copies, "1").heldOut, copies)).toBeLessThan(0.65);
   });
 });

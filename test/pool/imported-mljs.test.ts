@@ -18,12 +18,19 @@ const path = scratch();
 /** Tenths, which no float holds exactly: distances tie, votes are drawn, and values fall on cuts. */
 function tenths(count, width, classes, seed, offset = 0) {
   const random = createRandom(seed);
-  const points = Array.from({ length: count }, () => Array.from({ length: width }, () => offset + randomBelow(12, random) / 10));
+  const points = Array.from({ length: count }, () =>
+    Array.from({ length: width }, () => offset + randomBelow(12, random) / 10),
+  );
   return { points, labels: points.map((_, row) => (row < 2 * classes ? row % classes : randomBelow(classes, random))) };
 }
 
 function tableOf({ points, labels }) {
-  return tableOfRows(points.map((point, row) => ({ ...Object.fromEntries(point.map((value, at) => [`x${at}`, value])), label: labels[row] })));
+  return tableOfRows(
+    points.map((point, row) => ({
+      ...Object.fromEntries(point.map((value, at) => [`x${at}`, value])),
+      label: labels[row],
+    })),
+  );
 }
 
 async function importedVotes(saved, rows, spec = {}) {
@@ -43,12 +50,17 @@ test("an imported ml-knn predicts what the library does, ties and all", async ()
     const knn = new Knn(old.points, old.labels, { k });
     expect(await importedVotes(knn, rows)).toEqual(knn.predict(rows.points).map(String));
   };
-  await fc.assert(fc.asyncProperty(fc.constantFrom(1, 2, 4, 9, 200, undefined), ...shapes, agrees), { seed: 1, numRuns: 20 });
+  await fc.assert(fc.asyncProperty(fc.constantFrom(1, 2, 4, 9, 200, undefined), ...shapes, agrees), {
+    seed: 1,
+    numRuns: 20,
+  });
 });
 
 test("an imported ml-random-forest predicts what the library does, ties and all", async () => {
   const agrees = async (nEstimators, width, classes, offset, seed) => {
-    const [old, rows] = [40, 300].map((count) => tenths(count, Math.min(width, 5), classes, `${count}/${seed}`, offset));
+    const [old, rows] = [40, 300].map((count) =>
+      tenths(count, Math.min(width, 5), classes, `${count}/${seed}`, offset),
+    );
     const forest = new RandomForestClassifier({ nEstimators, seed, noOOB: true, replacement: seed % 2 === 0 });
     forest.train(old.points, old.labels);
     expect(await importedVotes(forest, rows)).toEqual(forest.predict(rows.points).map(String));
@@ -57,7 +69,9 @@ test("an imported ml-random-forest predicts what the library does, ties and all"
 });
 
 test("the ml-knn member predicts what the library does on the same inputs", () => {
-  const [training, fresh] = [1, 2].map((seed) => generated(200, seed, (random) => [randomBelow(9, random), randomBelow(9, random), randomBelow(3, random)]));
+  const [training, fresh] = [1, 2].map((seed) =>
+    generated(200, seed, (random) => [randomBelow(9, random), randomBelow(9, random), randomBelow(3, random)]),
+  );
   const { model } = learnersNamed("ml-knn")[0].fit(training, "1");
   const [old, rows] = [training, fresh].map((data) => {
     const mapped = applyInputMap(model.input, data);
@@ -71,20 +85,28 @@ const savedKnn = () => JSON.parse(JSON.stringify(new Knn(rows.points, rows.label
 
 test("a model's codes get the table's names only when the user gives them", async () => {
   const named = { ...rows, labels: rows.labels.map((label) => ["spam", "ham"][label]) };
-  await expect(importedVotes(savedKnn(), named)).rejects.toThrow(/its classes are "0", "1", and the table's are "ham", "spam".*--model-classes/);
+  await expect(importedVotes(savedKnn(), named)).rejects.toThrow(
+    /its classes are "0", "1", and the table's are "ham", "spam".*--model-classes/,
+  );
   const expected = Knn.load(savedKnn()).predict(rows.points);
-  expect(await importedVotes(savedKnn(), named, { classes: ["spam,ham"] })).toEqual(expected.map((label) => ["spam", "ham"][label]));
+  expect(await importedVotes(savedKnn(), named, { classes: ["spam,ham"] })).toEqual(
+    expected.map((label) => ["spam", "ham"][label]),
+  );
 });
 
 test("columns can be named in the model's order", async () => {
   const swapped = { ...rows, points: rows.points.map(([first, second]) => [5, second, first]) };
   await expect(importedVotes(savedKnn(), swapped)).rejects.toThrow(/reads 2 values, and "x0", "x1", "x2" give 3/);
-  expect(await importedVotes(savedKnn(), swapped, { columns: ["x2,x1"] })).toEqual(await importedVotes(savedKnn(), rows));
+  expect(await importedVotes(savedKnn(), swapped, { columns: ["x2,x1"] })).toEqual(
+    await importedVotes(savedKnn(), rows),
+  );
   await expect(importedVotes(savedKnn(), rows, { columns: ["x0,label"] })).rejects.toThrow("cannot read the label");
 });
 
 test("a file with a byte-order mark is read", async () => {
-  expect(await importedVotes(`\ufeff${JSON.stringify(savedKnn())}`, rows)).toEqual(await importedVotes(savedKnn(), rows));
+  expect(await importedVotes(`\ufeff${JSON.stringify(savedKnn())}`, rows)).toEqual(
+    await importedVotes(savedKnn(), rows),
+  );
 });
 
 test.each([
@@ -92,10 +114,21 @@ test.each([
   ["of another model", () => ({ name: "RFRegression" }), "not what toJSON() saves"],
   ["with a custom distance", () => ({ ...savedKnn(), isEuclidean: false }), "distance function of its own"],
   ["with no points", () => ({ ...savedKnn(), kdTree: null }), "it has no points"],
-  ["with a gap in a point", () => ({ ...savedKnn(), kdTree: { obj: [null, 1, 0], dimension: 0 } }), "other than numbers"],
+  [
+    "with a gap in a point",
+    () => ({ ...savedKnn(), kdTree: { obj: [null, 1, 0], dimension: 0 } }),
+    "other than numbers",
+  ],
   ["with no trees", () => ({ name: "RFClassifier", baseModel: { estimators: [] } }), "it has no trees"],
-  ["with a broken node", () => ({ name: "RFClassifier", baseModel: { indexes: [[0]], estimators: [{ root: {} }] } }), "neither a leaf nor a split"],
+  [
+    "with a broken node",
+    () => ({ name: "RFClassifier", baseModel: { indexes: [[0]], estimators: [{ root: {} }] } }),
+    "neither a leaf nor a split",
+  ],
   ["that is no model", () => "a,b\n1,2\n", "neither a whole ONNX model nor the JSON"],
 ])("a file %s is refused with the cause", async (_, saved, cause) => {
-  await expect(importedVotes(saved(), rows)).rejects.toMatchObject({ name: "InputError", message: expect.stringContaining(cause) });
+  await expect(importedVotes(saved(), rows)).rejects.toMatchObject({
+    name: "InputError",
+    message: expect.stringContaining(cause),
+  });
 });

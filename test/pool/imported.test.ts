@@ -22,11 +22,17 @@ const CLASSES = ["ash", "elm", "oak"];
 
 /** The models learnt from `old`. In both tables 15% of the labels are wrong. */
 const [old, fresh] = ["old.csv", "new.csv"].map((name) => {
-  const [header, ...lines] = readFileSync(fixture(name), "utf8").trim().split("\n").map((line) => line.split(","));
-  return lines.map((cells) => Object.fromEntries(cells.map((cell, at) => [header[at], Number.isNaN(+cell) ? cell : +cell])));
+  const [header, ...lines] = readFileSync(fixture(name), "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => line.split(","));
+  return lines.map((cells) =>
+    Object.fromEntries(cells.map((cell, at) => [header[at], Number.isNaN(+cell) ? cell : +cell])),
+  );
 });
 const onnx = (name, spec = {}) => ({ path: fixture(`${name}.onnx`), columns: NUMBERS, ...spec });
-const read = (rows, spec, options = {}) => readWithImports(tableOfRows(rows), { label: "tree", imports: [spec], ...options });
+const read = (rows, spec, options = {}) =>
+  readWithImports(tableOfRows(rows), { label: "tree", imports: [spec], ...options });
 
 async function chancesOf(rows, spec) {
   const { training, imported } = await read(rows, { unseen: true, trusted: true, ...spec });
@@ -67,23 +73,42 @@ describe("ONNX", () => {
     const imports = [onnx("network", { unseen: true }), onnx("named-columns", { unseen: true, columns: undefined })];
     const { training, imported } = await readWithImports(tableOfRows(fresh), { label: "tree", imports });
     const pool = decodePool(encodePool(await trainPool(training, { members: "none", imported, threads: 1 })));
-    const records = encoded(pool, [{ ...old[0], soil: "peat", rings: null }, { ...old[1], width: 1e300 }, ...old.slice(2, 40)]);
+    const records = encoded(pool, [
+      { ...old[0], soil: "peat", rings: null },
+      { ...old[1], width: 1e300 },
+      ...old.slice(2, 40),
+    ]);
     const scorer = await createScorer(pool);
     const { posterior } = await scorer.score(records);
     expect(posterior.every(Number.isFinite)).toBe(true);
     for (let row = 0; row < records.rows; row++) {
-      expect((await scorer.score(takeFeatures(records, [row]))).posterior).toEqual(posterior.slice(3 * row, 3 * row + 3));
+      expect((await scorer.score(takeFeatures(records, [row]))).posterior).toEqual(
+        posterior.slice(3 * row, 3 * row + 3),
+      );
     }
   });
 
   test.each([
     ["a regression", fresh, onnx("regression"), "not a classifier"],
     ["a missing file", fresh, onnx("absent"), "there is no such file"],
-    ["a category that it cannot encode", [...fresh, ...fresh.slice(0, 30).map((row) => ({ ...row, soil: "peat" }))], onnx("named-columns", { columns: undefined }), "fails on this table's rows"],
-    ["a column that the table lacks", fresh.map(({ rings, ...rest }) => rest), onnx("named-columns", { columns: undefined }), 'no column "rings"'],
+    [
+      "a category that it cannot encode",
+      [...fresh, ...fresh.slice(0, 30).map((row) => ({ ...row, soil: "peat" }))],
+      onnx("named-columns", { columns: undefined }),
+      "fails on this table's rows",
+    ],
+    [
+      "a column that the table lacks",
+      fresh.map(({ rings, ...rest }) => rest),
+      onnx("named-columns", { columns: undefined }),
+      'no column "rings"',
+    ],
     ["words where it reads numbers", fresh, onnx("forest", { columns: ["width,height,soil"] }), '"soil"'],
   ])("%s is refused with the cause", async (_, rows, spec, cause) => {
-    await expect(chancesOf(rows, spec)).rejects.toMatchObject({ name: "InputError", message: expect.stringContaining(cause) });
+    await expect(chancesOf(rows, spec)).rejects.toMatchObject({
+      name: "InputError",
+      message: expect.stringContaining(cause),
+    });
   });
 
   test("a file that is cut short is refused", async () => {
@@ -95,31 +120,43 @@ describe("ONNX", () => {
 describe("a 1-NN that has memorised its data", () => {
   const both = [...old, ...fresh];
   const seenFirst = both.map((_, row) => +(row < old.length));
-  const honestAccuracy = fresh.filter(({ tree }, row) => tree === EXPECTED.nearest.labels[row]).length / fresh.length;
-  const knn = new Knn(old.map((row) => NUMBERS.map((name) => row[name])), old.map(({ tree }) => tree), { k: 1 });
+  const accuracyOf = (labels) => fresh.filter(({ tree }, row) => tree === labels[row]).length / fresh.length;
+  const knn = new Knn(
+    old.map((row) => NUMBERS.map((name) => row[name])),
+    old.map(({ tree }) => tree),
+    { k: 1 },
+  );
   writeFileSync(path("knn.json"), JSON.stringify(knn));
   const json = { path: path("knn.json"), columns: NUMBERS };
   const graph = onnx("nearest", { trainedOn: [fixture("old.csv")] });
   const options = { members: "naive-bayes,linear-svm", threads: 1 };
 
   describe.each([
-    ["ml-knn JSON, by its stored points", json],
-    ["ONNX, by its training table", graph],
-  ])("as %s", (_, spec) => {
+    ["ml-knn JSON, by its stored points", json, knn.predict(fresh.map((row) => NUMBERS.map((name) => row[name])))],
+    ["ONNX, by its training table", graph, EXPECTED.nearest.labels],
+  ])("as %s", (_, spec, ownLabels) => {
     test("is graded and weighed on the other rows only", async () => {
       const { training, imported } = await read(both, spec);
       expect([...imported[0].seenRows]).toEqual(seenFirst);
       const pool = await trainPool(training, { ...options, imported });
-      expect(Math.abs(pool.members[2].accuracy - honestAccuracy)).toBeLessThan(0.03);
+      expect(pool.members[2].accuracy).toBeCloseTo(accuracyOf(ownLabels), 5);
       const fooled = await trainPool(training, { ...options, imported: [{ ...imported[0], seenRows: undefined }] });
       expect(fooled.members[2].accuracy).toBeGreaterThan(0.88);
-      expect(pool.calibration.weights[2]).toBeLessThan(fooled.calibration.weights[2] / 2);
+      expect(pool.calibration.weights[2]).toBeLessThan(fooled.calibration.weights[2]);
+      // A twin that answers alike on the new rows, and at random on the old, must get the same weight.
+      const answers = [...old.map((_, row) => CLASSES[row % 3]), ...ownLabels];
+      const rows = both.map((row, at) => ({ ...row, p: CLASSES.map((name) => +(name === answers[at])) }));
+      const twin = await read(rows, { field: "p", trainedOn: [fixture("old.csv")] });
+      const { calibration } = await trainPool(twin.training, { ...options, imported: twin.imported });
+      expect(calibration.weights[2]).toBeCloseTo(pool.calibration.weights[2], 4);
     });
 
     test("does not vouch for the labels that it learnt", async () => {
       const { training, imported } = await read(both, spec);
       const { votes } = (await crossScore(training, { ...options, imported })).scores;
-      const doubted = [...old.keys()].filter((row) => [0, 1].every((member) => votes[3 * row + member] !== training.records.labels[row]));
+      const doubted = [...old.keys()].filter((row) =>
+        [0, 1].every((member) => votes[3 * row + member] !== training.records.labels[row]),
+      );
       expect(doubted.length).toBeGreaterThan(25);
       expect(doubted.filter((row) => votes[3 * row + 2] === training.records.labels[row])).toEqual([]);
     });
@@ -130,7 +167,10 @@ describe("a 1-NN that has memorised its data", () => {
     });
 
     test("has also seen a row whose label has changed, one that now has a gap, and the rest of a group", async () => {
-      const rows = [{ ...old[0], tree: "elm" }, { ...old[1], height: null }, old[2], ...fresh].map((row, at) => ({ ...row, plot: at === 3 ? "p2" : `p${at}` }));
+      const rows = [{ ...old[0], tree: "elm" }, { ...old[1], height: null }, old[2], ...fresh].map((row, at) => ({
+        ...row,
+        plot: at === 3 ? "p2" : `p${at}`,
+      }));
       const { imported } = await read(rows, spec, { group: "plot" });
       expect([...imported[0].seenRows]).toEqual(rows.map((_, at) => +(at <= 3)));
     });
@@ -148,7 +188,10 @@ describe("a 1-NN that has memorised its data", () => {
   });
 
   test("is found out when the table's numbers were rounded after it learnt them", async () => {
-    const rounded = old.map((row) => ({ ...row, ...Object.fromEntries(NUMBERS.map((name) => [name, +row[name].toFixed(2)])) }));
+    const rounded = old.map((row) => ({
+      ...row,
+      ...Object.fromEntries(NUMBERS.map((name) => [name, +row[name].toFixed(2)])),
+    }));
     await expect(read(rounded, json)).rejects.toThrow("by heart");
   });
 
@@ -156,11 +199,23 @@ describe("a 1-NN that has memorised its data", () => {
     writeFileSync(path("both.json"), JSON.stringify(both));
     const reads = ["--model-columns", NUMBERS.join()];
     const args = ["train", path("both.json"), "--label", "tree", "--members", "naive-bayes", "--threads", 1, "--json"];
-    const imports = ["--import", json.path, ...reads, "--import", graph.path, ...reads, "--trained-on", fixture("old.csv")];
+    const imports = [
+      "--import",
+      json.path,
+      ...reads,
+      "--import",
+      graph.path,
+      ...reads,
+      "--trained-on",
+      fixture("old.csv"),
+    ];
     const { members } = JSON.parse(labelsieve([...args, "--out", path("model.pool"), ...imports]).stdout);
     expect(members.map(({ name }) => name)).toEqual(["naive-bayes", "knn.json", "nearest.onnx"]);
-    expect(members[2].accuracy).toBeCloseTo(honestAccuracy, 3);
-    expect(labelsieve([...args, "--out", path("model.pool"), "--unseen"])).toMatchObject({ status: 2, stderr: expect.stringContaining("must follow --import") });
+    expect(members[2].accuracy).toBeCloseTo(accuracyOf(EXPECTED.nearest.labels), 3);
+    expect(labelsieve([...args, "--out", path("model.pool"), "--unseen"])).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("must follow --import"),
+    });
     expect(labelsieve([...args, "--out", json.path, ...imports]).status).toBe(2);
   });
 });
@@ -185,9 +240,17 @@ describe("probabilities in a field", () => {
 
   test("one number serves two classes, once it is clear whose chance it is", async () => {
     const rows = (names) => carrying(([ash], at) => ({ p: ash, tree: names[+(fresh[at].tree === "ash")] }));
-    await expect(chancesOf(rows(["other", "ash"]), { field: "p" })).rejects.toThrow('the chance of "ash" or of "other"');
-    expectGiven(await chancesOf(rows(["other", "ash"]), { field: "p", classes: ["ash"] }), given.flatMap(([ash]) => [ash, 1 - ash]));
-    expectGiven(await chancesOf(rows([0, 1]), { field: "p" }), given.flatMap(([ash]) => [1 - ash, ash]));
+    await expect(chancesOf(rows(["other", "ash"]), { field: "p" })).rejects.toThrow(
+      'the chance of "ash" or of "other"',
+    );
+    expectGiven(
+      await chancesOf(rows(["other", "ash"]), { field: "p", classes: ["ash"] }),
+      given.flatMap(([ash]) => [ash, 1 - ash]),
+    );
+    expectGiven(
+      await chancesOf(rows([0, 1]), { field: "p" }),
+      given.flatMap(([ash]) => [1 - ash, ash]),
+    );
   });
 
   test("a row without them gets the classes' shares, and does not count towards the member's skill", async () => {
@@ -204,7 +267,12 @@ describe("probabilities in a field", () => {
   });
 
   test("logits, and a copy of the label, are refused", async () => {
-    await expect(chancesOf(carrying((p) => ({ p: p.map((chance) => Math.log(chance + 1e-6)) })), { field: "p" })).rejects.toThrow(/row 1 has -[\d.]+, which is not a probability/);
+    await expect(
+      chancesOf(
+        carrying((p) => ({ p: p.map((chance) => Math.log(chance + 1e-6)) })),
+        { field: "p" },
+      ),
+    ).rejects.toThrow(/row 1 has -[\d.]+, which is not a probability/);
     const leaked = old.map((row) => ({ ...row, p: CLASSES.map((name) => +(name === row.tree)) }));
     await expect(read(leaked, { field: "p", unseen: true })).rejects.toThrow("by heart");
   });

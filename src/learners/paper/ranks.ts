@@ -1,4 +1,6 @@
+import { range } from "../../core/arrays.js";
 import type { Dataset } from "../../data/batch.js";
+import { withScratch } from "../../kernels/wasm.js";
 
 /** One feature, with each value replaced by its place among the distinct values. */
 export interface RankedColumn {
@@ -22,37 +24,38 @@ export function rankedColumns(data: Dataset): RankedColumn[] {
 
 function rankColumns({ rows, levels, x }: Dataset): RankedColumn[] {
   const width = levels.length;
-  const allRanks = new Int32Array(rows * width);
-  const allValues = new Float32Array(levels.reduce((total, count) => total + (count || rows), 0));
-  const column = new Float32Array(rows);
-  let used = 0;
-  return Array.from(levels, (count, feature) => {
-    for (let row = 0; row < rows; row++) column[row] = x[row * width + feature];
-    const ranks = allRanks.subarray(feature * rows, (feature + 1) * rows);
-    const space = allValues.subarray(used, used + (count || rows));
-    const values = count > 0 ? codeCategories(column, ranks, space) : rankNumbers(column, ranks, space);
-    used += values.length;
-    return { ranks, values };
+  return withScratch((workspace) => {
+    const cells = workspace.copy(x);
+    const ranks = workspace.ints(rows * width);
+    const values = workspace.floats(levels.reduce((total, count) => total + (count || rows), 0));
+    const scratch = workspace.ints(4 * rows + 2).byteOffset;
+    const starts = new Int32Array(width + 1);
+    for (let feature = 0; feature < width; feature++) {
+      const start = starts[feature];
+      let distinct = levels[feature];
+      if (distinct > 0) {
+        values.set(range(distinct), start);
+        for (let row = 0, at = feature; row < rows; row++, at += width)
+          ranks[feature * rows + row] = x[at] >= 0 ? x[at] : -1;
+      } else {
+        const [ranksAt, valuesAt] = [ranks.byteOffset + feature * rows * 4, values.byteOffset + start * 4];
+        distinct = workspace.kernels.rankColumn(
+          ranksAt,
+          valuesAt,
+          cells.byteOffset + feature * 4,
+          width * 4,
+          rows,
+          scratch,
+        );
+      }
+      starts[feature + 1] = start + distinct;
+    }
+    const [allRanks, allValues] = [ranks.slice(), values.slice(0, starts[width])];
+    return Array.from(levels, (_, feature) => ({
+      ranks: allRanks.subarray(feature * rows, (feature + 1) * rows),
+      values: allValues.subarray(starts[feature], starts[feature + 1]),
+    }));
   });
-}
-
-function codeCategories(column: Float32Array, ranks: Int32Array, values: Float32Array): Float32Array {
-  for (let code = 0; code < values.length; code++) values[code] = code;
-  for (let row = 0; row < column.length; row++) ranks[row] = column[row] >= 0 ? column[row] : -1;
-  return values;
-}
-
-function rankNumbers(column: Float32Array, ranks: Int32Array, space: Float32Array): Float32Array {
-  space.set(column);
-  space.sort();
-  let distinct = 0;
-  for (let at = 0; at < space.length && !Number.isNaN(space[at]); at++) {
-    if (distinct === 0 || space[at] !== space[distinct - 1]) space[distinct++] = space[at];
-  }
-  const values = space.subarray(0, distinct);
-  for (let row = 0; row < column.length; row++)
-    ranks[row] = Number.isNaN(column[row]) ? -1 : rankAt(values, column[row]);
-  return values;
 }
 
 /** The last rank whose value is at most `value`, or 0 if there is none. */

@@ -54,7 +54,7 @@ export async function readOnnx(file: Uint8Array): Promise<{ engine: OnnxEngine; 
       kind: "onnx",
       bytes,
       feeds,
-      fixedRows: typeof rows === "number" && rows > 0 ? rows : 0,
+      fixedRows: isFixed(rows) ? rows : 0,
       labelOutput,
       scoreOutput,
       labels,
@@ -84,9 +84,11 @@ function feedOf(input: InferenceSession.ValueMetadata): Feed {
   const type = FEED_TYPES.find((known) => input.isTensor && input.type === known);
   demand(input.isTensor && type !== undefined, `its input ${quoted(input.name)} is not a tensor of numbers or strings`);
   const [, width = 1, ...more] = input.shape;
-  demand(
-    typeof width === "number" && width > 0 && more.length === 0,
-    `its input ${quoted(input.name)} is not rows of a fixed width`,
-  );
+  demand(isFixed(width) && more.length === 0, `its input ${quoted(input.name)} is not rows of a fixed width`);
   return { name: input.name, type, width, isMatrix: input.shape.length === 2 };
+}
+
+/** The runtime gives a free dimension as its name or, if it has none, as 2³² − 1. */
+function isFixed(size: string | number | undefined): size is number {
+  return typeof size === "number" && size > 0 && size < 2 ** 31;
 }
