@@ -122,6 +122,7 @@ test("filter, a sheet, reviewers, then the measured figures and a new pool, by c
 test("training takes reviewed labels: relabelled once each, added if absent, left out if only known to be wrong", async () => {
   const row = (x, label, more) => ({ x: x + 0.5, colour: x % 2 ? "red" : "blue", label, ...more });
   const table = [row(1, "a"), row(1, "a"), row(2, "a"), row(3, "b"), row(4, "b"), row(7, "a"), row(6, "b")];
+  table.push(row(10, "a"), row(11, "b"), row(12, "a"));
   const training = await readTrainingData(tableOfRows(table), { label: "label", use: ["x", "colour"] });
   const reviewed = [
     row(1, "a", { sieve_id: "t:0:1", sieve_answer: "B" }),
@@ -135,11 +136,11 @@ test("training takes reviewed labels: relabelled once each, added if absent, lef
   ];
   const result = await withReviewedLabels(training, [tableOfRows(reviewed)]);
   const { data, rows } = labelledRows(result);
-  expect([...rows]).toEqual([0, 1, 3, 4, 5, 6, 7, 8]);
-  expect([...data.y]).toEqual([1, 0, 1, 1, 0, 1, 1, 0]);
+  expect([...rows]).toEqual([0, 1, 3, 4, 5, 6, 7, 8, 9, 10, 11]);
+  expect([...data.y]).toEqual([1, 0, 1, 1, 0, 1, 0, 1, 0, 1, 0]);
   expect([...data.x.slice(-2)]).toEqual([8.5, Number.NaN]);
-  expect(result.groups[7]).toBe(result.groups[4]);
+  expect(result.groups[10]).toBe(result.groups[4]);
   expect(new Set(result.groups).size).toBe(new Set(training.groups).size + 1);
   expect(result.notices.at(-1)).toMatch(/6 reviewed records: 1 confirmed, 1 relabelled, 2 added, 2 left out.*"c"/);
-  expect([...training.records.labels]).toEqual([0, 0, 0, 1, 1, 0, 1]);
+  expect([...training.records.labels]).toEqual([0, 0, 0, 1, 1, 0, 1, 0, 1, 0]);
 });

@@ -23,13 +23,9 @@ const truth = blobs({ rows: 8000, shares, seed: 5 });
 const stream = flipped(truth, 0.1);
 const ARMS = ["auto", "votes:1", "majority", "budget:3%"];
 const ATTRIBUTE_NOISE = "symmetric-uniform-attribute:0.3";
-let sieve;
+const sieve = await createSieve(await poolOf(history), parseRule("auto"));
 
 const armsOf = async (...call) => summariseShadow(await tallyOf(sieve, ...call)).scenarios[0].arms;
-
-beforeAll(async () => {
-  sieve = await createSieve(await poolOf(history), parseRule("auto"));
-});
 
 describe("shadow arms", () => {
   test("count what each rule would do in production on the injected stream, and estimate its true F1", async () => {

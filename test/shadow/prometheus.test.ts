@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { Registry } from "prom-client";
-import { beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { ShadowMetrics } from "../../src/monitor/shadow-metrics.js";
 import { summariseShadow } from "../../src/pipeline/shadow/summary.js";
 import { addTallies, emptyTally } from "../../src/pipeline/shadow/tally.js";
@@ -16,16 +16,13 @@ import { poolOf, tallyOf } from "./support.js";
 const ROOT = fileURLToPath(new URL("../../", import.meta.url));
 const RULES = `${ROOT}deploy/prometheus/shadow.rules.yml`;
 const path = scratch();
-let tallies;
 
-beforeAll(async () => {
-  const shares = [0.6, 0.3, 0.1];
-  const sieve = await createSieve(await poolOf(blobs({ rows: 500, shares })), parseRule("votes:1"));
-  const options = { arm: ["auto", "votes:2", "budget:2%"], noise: ["ncar:0.05", "nar:a=0.3,*=0.05"] };
-  const replica = (seed) =>
-    tallyOf(sieve, options, flipped(blobs({ rows: 3000, shares, seed }), 0.04 * seed), { lane: seed });
-  tallies = [await replica(2), await replica(3)];
-});
+const shares = [0.6, 0.3, 0.1];
+const sieve = await createSieve(await poolOf(blobs({ rows: 500, shares })), parseRule("votes:1"));
+const options = { arm: ["auto", "votes:2", "budget:2%"], noise: ["ncar:0.05", "nar:a=0.3,*=0.05"] };
+const replica = (seed) =>
+  tallyOf(sieve, options, flipped(blobs({ rows: 3000, shares, seed }), 0.04 * seed), { lane: seed });
+const tallies = [await replica(2), await replica(3)];
 
 function registryOf(...counted) {
   const registry = new Registry();
