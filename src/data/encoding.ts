@@ -10,7 +10,8 @@ export interface Scaling {
 /** `name` is a column name, or a dotted path into nested objects. A vector gives `length` features, the others one. */
 export type Column =
   | ({ kind: "number"; name: string } & Scaling)
-  | ({ kind: "date"; name: string; order?: DateOrder } & Scaling)
+  /** The training dates ran from the year at `offset` to the year that ends at `latest`. */
+  | ({ kind: "date"; name: string; order?: DateOrder; latest?: number } & Scaling)
   /** With `hasOther`, the last level stands for every value that is not listed. */
   | { kind: "category"; name: string; levels: string[]; hasOther?: boolean }
   | { kind: "vector"; name: string; length: number };

@@ -1,8 +1,8 @@
 import type { InputError } from "../core/errors.js";
 import { Reason } from "../core/outcomes.js";
 import { type Records, UNKNOWN } from "./batch.js";
-import { ambiguousDate, type DateOrder, dateOrderOf, parseDate } from "./cells/dates.js";
-import { parseDecimal, parseFormattedNumber, parseVector } from "./cells/numbers.js";
+import { ambiguousDate, type DateOrder, dateOrderOf, parseDate, timeOfCount } from "./cells/dates.js";
+import { isDecimal, parseDecimal, parseFormattedNumber, parseVector } from "./cells/numbers.js";
 import { Spellings } from "./cells/spellings.js";
 import { cellText, isGap, isNumericGap, quoted, withoutZeroFraction } from "./cells/text.js";
 import { createVocabulary, GAP } from "./cells/vocabulary.js";
@@ -75,7 +75,7 @@ class NumberEncoder implements FieldReader {
 
   private parse(text: string): number {
     if (isNumericGap(text)) return Number.NaN;
-    const value = this.column.kind === "date" ? this.parseTime(text, this.column.order) : this.parseNumber(text);
+    const value = this.column.kind === "date" ? this.parseTime(text, this.column) : this.parseNumber(text);
     if (Number.isNaN(value)) {
       if (this.isDate && dateOrderOf(text) === "either")
         this.target.ambiguousDate ??= ambiguousDate(this.column.name, text);
@@ -88,12 +88,10 @@ class NumberEncoder implements FieldReader {
     return /^(true|false)$/i.test(text) ? Number(text.length === 4) : parseFormattedNumber(text);
   }
 
-  /** Avro and pandas send a time as a count since 1970. Its size tells days, seconds, ms, µs and ns apart. */
-  private parseTime(text: string, order?: DateOrder): number {
-    if (!/^-?\d+(\.\d+)?$/.test(text)) return parseDate(text, this.target.dateOrder ?? order);
-    if (/^(19|20)\d{6}$/.test(text)) return parseDate(text.replace(/(....)(..)/, "$1-$2-"));
-    const size = Math.abs(Number(text));
-    return Number(text) * (size < 1e5 ? 86_400_000 : size < 1e10 ? 1000 : size < 1e13 ? 1 : size < 1e16 ? 1e-3 : 1e-6);
+  private parseTime(text: string, { order, latest = this.offset }: Column & { kind: "date" }): number {
+    return isDecimal(text)
+      ? timeOfCount(Number(text), this.offset, latest)
+      : parseDate(text, this.target.dateOrder ?? order);
   }
 
   private store(row: number, value: number): void {

@@ -11,10 +11,11 @@ import { type Column, type Encoding, type TrainingData, widthOf } from "./encodi
 import { NameReader } from "./field-encoders.js";
 import { Fields } from "./fields.js";
 import { chooseClasses, refuseTooFewRows } from "./inference/classes.js";
+import type { ColumnSurvey } from "./inference/column-survey.js";
 import { type Choice, CONSTANT, chooseVector, kindOf } from "./inference/column-types.js";
 import { groupRows } from "./inference/groups.js";
 import { findLabelCopies } from "./inference/label-copies.js";
-import { chooseColumns, type Survey, surveyTable } from "./inference/survey.js";
+import { chooseColumns, surveyTable } from "./inference/survey.js";
 
 /** The part that each column plays. Names match in any letter case. */
 export interface ColumnOptions {
@@ -43,11 +44,12 @@ export async function readTrainingData(table: Table, options: ColumnOptions): Pr
   const candidates = survey.columns.filter(({ name }) => roles.isCandidate(name));
   const choices = await chooseColumns(table, survey, candidates);
   const featuresOf = () => usableColumns(choices, roles.isForced, survey.rows);
+  const surveyed = new Map(survey.columns.map((column) => [column.name, column]));
   const encoding: Encoding = {
     label: roles.label,
     classes,
     columns: featuresOf(),
-    carried: roles.carried.map((name) => carriedColumn(name, survey)),
+    carried: roles.carried.map((name) => carriedColumn(name, surveyed.get(name))),
     ...(roles.id !== undefined && { id: roles.id }),
     ...(roles.annotator !== undefined && { annotator: roles.annotator }),
   };
@@ -139,8 +141,7 @@ function usableColumns(choices: Choice[], isForced: (name: string) => boolean, r
   return columns;
 }
 
-function carriedColumn(name: string, survey: Survey): Column {
-  const column = survey.columns.find((candidate) => candidate.name === name);
+function carriedColumn(name: string, column: ColumnSurvey | undefined): Column {
   const kind = column && kindOf(column);
   const vector = column && kind === "vector" ? chooseVector(column).column : undefined;
   if (vector || kind === "number") return vector ?? { kind: "number", name };

@@ -63,6 +63,7 @@ const WAYS_TO_SAVE = {
   "JSON with Python's NaN": lines.replaceAll("null", "NaN"),
   "JSON with numbers as strings": lines.replace(/:([\d.]+)/g, ':"$1"'),
   "JSON without its nulls": jsonLinesOf(rows.map((row) => ({ ...row, visits: row.visits ?? undefined }))),
+  "JSON with day-first dates": lines.replace(/(\d{4})-(\d\d)-(\d\d)/g, "$3/$2/$1"),
   "a JSON array": JSON.stringify(rows),
   "an indented JSON array": JSON.stringify(rows, null, 2),
   "indented records, as from jq": rows.map((row) => JSON.stringify(row, null, 2)).join("\n"),

@@ -47,7 +47,7 @@ test.each([
   [["EU", "NA"], ["NA"]],
   [
     ["a", "Big Cat"],
-    ["big  cat ", "BIG CAT"],
+    ["big  cat ", "BIG CAT", "Big Cat.", "Ｂig Cat"],
   ],
   [["a", "é"], ["e\u0301"]],
   [
@@ -103,12 +103,12 @@ test("a word among numbers is a gap, and is counted", () => {
 });
 
 test("numbers are read as spreadsheets show them", () => {
-  const given = ["1,234.5", "1 234", "€ 5", "12.5%", "(3)", "−3", "+.5", "00202", true, "0x10", "1,23"];
+  const given = ["1,234.5", "1 234", "€ 5", "12.5%", "(3)", "−3", "3-", "１２", "+.5", "00202", true, "0x10", "1,23"];
   const { x } = encodeObjects(
     encodingOf(NUMBER),
     given.map((v) => ({ v, label: "a" })),
   );
-  expect(x).toEqual([1234.5, 1234, 5, 0.125, -3, -3, 0.5, 202, 1, NaN, NaN]);
+  expect(x).toEqual([1234.5, 1234, 5, 0.125, -3, -3, -3, 12, 0.5, 202, 1, NaN, NaN]);
 });
 
 test("no finite number becomes infinite", () => {
@@ -119,7 +119,7 @@ test("no finite number becomes infinite", () => {
   expect(x).toEqual([Math.fround(1e18), Math.fround(-1e18)]);
 });
 
-test("one moment is one number, as text, a Date or a count since 1970", () => {
+test("one moment is one number, as text, a Date, a count since 1970 or a spreadsheet's serial number", () => {
   const time = Date.UTC(2024, 2, 5);
   const given = [
     "2024-03-05",
@@ -128,7 +128,7 @@ test("one moment is one number, as text, a Date or a count since 1970", () => {
     "3/4/2024 7:00 PM -05:00",
     new Date(time),
   ];
-  given.push(20240305, time / 864e5, time / 1000, time, time * 1000);
+  given.push(20240305, 45356, time / 864e5, time / 1000, time, time * 1000);
   const columns = [{ kind: "date", name: "v", order: "mdy", offset: Date.UTC(2024, 2, 1), scale: 1 / 864e5 }];
   expect(
     encodeObjects(

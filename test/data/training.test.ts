@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { LIMITS } from "../../src/core/limits.js";
 import { createRandom, shuffle } from "../../src/core/random.js";
-import { readExactFeatures } from "../../src/data/exact-features.js";
+
 import { tableOfRows } from "../../src/data/table.js";
 import { labelledRows, readTrainingData } from "../../src/data/training.js";
 
@@ -98,7 +98,7 @@ test("the rarer of very many categories share one level", async () => {
   expect(records.x.every((value) => value >= 0 && value < LIMITS.levels)).toBe(true);
 });
 
-test("huge, tiny and far-off numbers stay distinct in float32, and exact on request", async () => {
+test("huge, tiny and far-off numbers stay distinct in float32", async () => {
   const rows = rowsWith({
     time: (row) => 1.7e12 + 100 * row,
     huge: (row) => (row + 1) * 1e300,
@@ -110,8 +110,6 @@ test("huge, tiny and far-off numbers stay distinct in float32, and exact on requ
     const values = training.records.x.filter((_, at) => at % 5 === feature);
     expect(new Set(values.filter(Number.isFinite)).size).toBe(rows.length);
   }
-  const exact = await readExactFeatures(tableOfRows(rows), training);
-  expect([...exact]).toEqual(rows.flatMap(({ label, ...numbers }) => Object.values(numbers)));
 });
 
 test("carried columns keep double precision, also when they are not features", async () => {

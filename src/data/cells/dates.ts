@@ -4,6 +4,9 @@ import { quoted } from "./text.js";
 /** How to read 01/02/2024: day first, or month first. */
 export type DateOrder = "dmy" | "mdy";
 
+export const DAY = 86_400_000;
+const SPREADSHEET_EPOCH = Date.UTC(1899, 11, 30);
+
 const MONTHS = "january february march april may june july august september october november december".split(" ");
 const TIME = /(?:T|,? +)(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?([ap]m)? ?(?:Z|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?$/i;
 const YEAR_FIRST = /^(\d{4})([-/.])(\d{1,2})\2(\d{1,2})$/;
@@ -27,6 +30,27 @@ export function dateOrderOf(text: string): DateOrder | "either" | undefined {
   if (!parts || +parts[1] === +parts[2] || Number.isNaN(parseDate(text, "dmy"))) return undefined;
   if (+parts[1] > 12) return "dmy";
   return +parts[2] > 12 ? "mdy" : "either";
+}
+
+/** The order of a table whose dates show one, and not the other. */
+export function shownDateOrder(texts: Iterable<string>): DateOrder | undefined {
+  const orders = new Set<ReturnType<typeof dateOrderOf>>();
+  for (const text of texts) orders.add(dateOrderOf(text));
+  if (orders.has("dmy") === orders.has("mdy")) return undefined;
+  return orders.has("dmy") ? "dmy" : "mdy";
+}
+
+/**
+ * A time sent as a number. Its size tells days, seconds, ms, µs and ns apart. Avro counts days from 1970 and
+ * spreadsheets from 1900: the reading nearer to the column's usual dates is taken.
+ */
+export function timeOfCount(count: number, earliest: number, latest: number): number {
+  if (/^(19|20)\d{6}$/.test(String(count))) return parseDate(String(count).replace(/(....)(..)/, "$1-$2-"));
+  const size = Math.abs(count);
+  if (size >= 1e5) return count * (size < 1e10 ? 1000 : size < 1e13 ? 1 : size < 1e16 ? 1e-3 : 1e-6);
+  const distance = (time: number) => Math.max(0, earliest - time, time - latest);
+  const time = Math.round(count * DAY);
+  return distance(time + SPREADSHEET_EPOCH) < distance(time) ? time + SPREADSHEET_EPOCH : time;
 }
 
 export function ambiguousDate(column: string, text: string): InputError {

@@ -37,15 +37,17 @@ export function isDecimal(text: string): boolean {
   return DECIMAL.test(text);
 }
 
-/** Reads a number as a spreadsheet shows it: `1,234.5`, `$5`, `12%`, `(3)`, `−3`. NaN for anything else. */
+/** Reads a number as a spreadsheet shows it: `1,234.5`, `$5`, `12%`, `(3)`, `3-`, `−3`. NaN for anything else. */
 export function parseFormattedNumber(text: string): number {
   if (text.length > LONGEST_NUMBER) return Number.NaN;
   if (DECIMAL.test(text)) return Number(text);
   const signed = text
+    .replace(/[！-～]/g, (wide) => wide.normalize("NFKC"))
     .replace(/^'/, "")
     .replace(/\s?\p{Sc}\s?/u, "")
     .replace(/^\((.*)\)$/, "-$1")
-    .replace("−", "-");
+    .replace("−", "-")
+    .replace(/^(.*)-$/, "-$1");
   const bare = signed.replace(/\s?%$/, "");
   const plain = GROUPED.test(bare) ? bare.replace(/[^-+\d.]/g, "") : bare;
   if (!DECIMAL.test(plain)) return Number.NaN;

@@ -22,9 +22,9 @@ export function cellText(value: unknown): string {
   return stringifyJson(value);
 }
 
-/** Equal for names that differ only by letter case, spacing or Unicode composition. */
+/** Equal for names that differ only by letter case, spacing or Unicode form. */
 export function foldName(name: string): string {
-  return name.normalize().replace(/\s+/g, " ").trim().toLowerCase();
+  return name.normalize("NFKC").replace(/\s+/g, " ").trim().toLowerCase();
 }
 
 /** `1.0` is how pandas writes the whole number 1 in a column with gaps. */

@@ -1,6 +1,6 @@
 import Papa from "papaparse";
 import { InputError } from "../../core/errors.js";
-import { type DateOrder, dateOrderOf } from "../cells/dates.js";
+import { type DateOrder, shownDateOrder } from "../cells/dates.js";
 import { parseFormattedNumber } from "../cells/numbers.js";
 import { isNumericGap, quoted, withoutZeroFraction } from "../cells/text.js";
 import type { ReadOptions } from "../chunk.js";
@@ -65,7 +65,7 @@ export function detectDialect(source: Source, options: ReadOptions): CsvDialect 
     bodyStart: Buffer.byteLength(above),
     bodyLine: above.split(lineEnd).length,
     hasDecimalComma,
-    dateOrder: options.dates ?? shownDateOrder(body),
+    dateOrder: options.dates ?? shownDateOrder(body.flat()),
     get isNumeric() {
       isNumeric ??= header.map((_, column) => areNumbers(sampleOf(column), hasDecimalComma));
       return isNumeric;
@@ -189,15 +189,6 @@ function decimalMarkOf(body: string[][], delimiter: string, tableName: string): 
     `In ${tableName}, ${quoted(ambiguous)} may have a decimal mark or a thousands separator. ` +
       "Give the decimal mark with --decimal . or --decimal ,",
   );
-}
-
-function shownDateOrder(body: string[][]): DateOrder | undefined {
-  const orders = new Set<ReturnType<typeof dateOrderOf>>();
-  for (const cells of body) {
-    for (const cell of cells) if (cell.length >= 6 && Number.isNaN(Number(cell))) orders.add(dateOrderOf(cell));
-  }
-  if (orders.has("dmy") === orders.has("mdy")) return undefined;
-  return orders.has("dmy") ? "dmy" : "mdy";
 }
 
 export const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?$/i;

@@ -1,5 +1,5 @@
 import { InputError } from "../../core/errors.js";
-import type { DateOrder } from "../cells/dates.js";
+import { type DateOrder, shownDateOrder } from "../cells/dates.js";
 import type { Chunk, Fault, ReadOptions, Row, Table } from "../chunk.js";
 import { columnsOf } from "../columns.js";
 import { type Fields, flatten } from "../fields.js";
@@ -61,18 +61,21 @@ function withNullForNonFinite(text: string): string {
   return text.replace(/("[^"\\]*(?:\\.[^"\\]*)*")|NaN|-?Infinity/g, (_, string) => string ?? "null");
 }
 
+const QUOTED_DATE = /(?<=")\d\d?[-/.]\d\d?[-/.][^"]{2,40}(?=")/g;
+
 /** Reads JSON Lines, one array of records, or indented records that follow each other, as jq prints them. */
 export async function openJson(source: Source, options: ReadOptions): Promise<Table> {
   const opening = source.head.toString("latin1", 0, 1024).trimStart();
   const isArray = opening.startsWith("[");
   const isIndented = /^\{\s*\n\s*"/.test(opening);
+  const dateOrder = options.dates ?? shownDateOrder(source.head.toString("latin1").match(QUOTED_DATE) ?? []);
   const splitter = (): Splitter<JsonChunk> => {
     const findRecords = isArray || isIndented ? valueFinder(isArray, source.name) : lineFinder(source.head);
     let first = 0;
     return (bytes, isLast) => {
       const spans: number[] = [];
       const used = findRecords(bytes, isLast, spans);
-      const piece = spans.length ? new JsonChunk(bytes, spans, first, options.dates) : undefined;
+      const piece = spans.length ? new JsonChunk(bytes, spans, first, dateOrder) : undefined;
       first += spans.length / 2;
       return { piece, used };
     };

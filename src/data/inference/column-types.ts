@@ -1,12 +1,11 @@
 import { LIMITS } from "../../core/limits.js";
-import { ambiguousDate, type DateOrder } from "../cells/dates.js";
+import { ambiguousDate, DAY, type DateOrder } from "../cells/dates.js";
 import { foldValue, isGap, withoutZeroFraction } from "../cells/text.js";
 import { byName } from "../cells/vocabulary.js";
 import type { Column, Scaling } from "../encoding.js";
 import type { ColumnSurvey, Extent } from "./column-survey.js";
 import { groupSpellings, type Tally, totalCount } from "./tally.js";
 
-const DAY = 86_400_000;
 const OTHER = "(other)";
 
 /** A column as a feature, and why it had better not be one. With no `column` it cannot be one. */
@@ -88,9 +87,10 @@ export function chooseDate({ name, others }: ColumnSurvey, rows: number, tableOr
   const order = shown.length === 1 ? shown[0] : tableOrder;
   const ambiguous = dateOrders.get("either");
   if (ambiguous && !order) throw ambiguousDate(name, ambiguous);
-  // The survey read ambiguous dates day first; the start of the year is the same either way.
+  // The survey read ambiguous dates day first; the year is the same either way.
   const offset = Date.UTC(new Date(dates.min).getUTCFullYear(), 0, 1);
-  const column: Column = { kind: "date", name, offset, scale: 1 / DAY, ...(order && { order }) };
+  const latest = Date.UTC(new Date(dates.max).getUTCFullYear() + 1, 0, 1);
+  const column: Column = { kind: "date", name, offset, latest, scale: 1 / DAY, ...(order && { order }) };
   return { name, column, objection: dates.min === dates.max && dates.count >= rows ? CONSTANT : undefined };
 }
 
