@@ -1,6 +1,6 @@
 import { sum } from "../core/arrays.js";
 import type { WatchedFeature } from "../pool/baseline.js";
-import { BINS } from "../pool/binning.js";
+import { ABSENT_BIN, BINS } from "../pool/binning.js";
 
 /** Standard errors allowed at each bin edge. Wide, because the test is repeated without end. */
 const MARGIN = 4;
@@ -8,14 +8,6 @@ const MARGIN = 4;
 const SLACK = 0.001;
 /** A class's disputed rows may be few, so this many rows' worth of its agreed rows is mixed into them. */
 const BORROWED_ROWS = 20;
-
-/**
- * What a gap counts for at each edge. Values that are absent, unknown or outside the training range count in full. A
- * new mix of known categories does not count: rows in a table's own order do that, and the pool still knows them. A
- * shift within a number's range may be such an order or a change of unit, so it counts in part.
- */
-const DISCRETE_EDGES = new Float64Array(BINS - 1).fill(1, -1);
-const CONTINUOUS_EDGES = new Float64Array(BINS - 1).fill(1).fill(0.4, 1, -2);
 
 /**
  * Compares a feature's recent values with its training values, as the two-sample Kolmogorov-Smirnov test does, with
@@ -77,7 +69,6 @@ export class ShiftTest {
         expected[2 * bin + 1] += ordinary * training[stratum * BINS + bin];
       }
     }
-    const edgeWeights = isDiscrete ? DISCRETE_EDGES : CONTINUOUS_EDGES;
     let shift = 0;
     for (let bin = 0, seen = 0, hard = 0, ordinary = 0; bin < BINS - 1; bin++) {
       seen += recent[start + bin] / weight;
@@ -85,9 +76,22 @@ export class ShiftTest {
       ordinary += expected[2 * bin + 1];
       const nearest = Math.min(Math.max(seen, Math.min(hard, ordinary)), Math.max(hard, ordinary));
       const middle = (seen + nearest) / 2;
-      const error = Math.sqrt(Math.max(0, middle * (1 - middle)) * variance);
-      shift = Math.max(shift, (Math.abs(seen - nearest) - MARGIN * error) * edgeWeights[bin]);
+      const spread = Math.max(0, middle * (1 - middle));
+      const excess = Math.abs(seen - nearest) - MARGIN * Math.sqrt(spread * variance);
+      shift = Math.max(shift, excess * edgeWeight(bin, isDiscrete, spread));
     }
     return shift;
   }
+}
+
+/**
+ * What a gap at a bin's upper edge counts for. Values that are absent, unknown or outside the training range count in
+ * full. A new mix of known categories does not count: rows in a table's own order show that, and the pool still knows
+ * them. A shift within a number's range may be such an order or a change of unit; it counts for less in the bulk, where
+ * `spread` nears 1/4, than in the tails.
+ */
+function edgeWeight(bin: number, isDiscrete: boolean, spread: number): number {
+  if (bin === ABSENT_BIN - 1) return 1;
+  if (isDiscrete) return 0;
+  return bin === 0 || bin === ABSENT_BIN - 2 ? 1 : 1 - 2.8 * spread;
 }
