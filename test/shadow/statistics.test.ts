@@ -99,7 +99,7 @@ test("a test with no records has no verdict", () => {
   expect(challenger.versusProduction).toEqual({ difference: 0, low: -1, high: 1, verdict: "too early" });
 });
 
-// bench/shadow.ts runs each of these a thousand times.
+// `bench/shadow/main.ts simulate` runs each of these a thousand times.
 describe("looking after every 100 of 20,000 records", () => {
   test("ten challengers of equal F1 are seldom declared different", () => {
     expect(falseAlarmRate(60, 0)).toBeLessThanOrEqual(0.05);
