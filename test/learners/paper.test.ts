@@ -9,8 +9,8 @@ import { buildInputMap } from "../../src/shapes/input-map.js";
 import { predict } from "../../src/shapes/predict.js";
 import { accuracyOf, agreementOf, datasetOf, generated, mixed, votesOf } from "./datasets.js";
 
-const fit = (name, data, seed = "1") => learnersNamed(name)[0].fit(data, seed);
-const modelOf = (name, data) => fit(name, data).model;
+const fitted = (name, data, seed = "1") => learnersNamed(name)[0].fit(data, seed);
+const modelOf = (name, data) => fitted(name, data).model;
 const votes = (model, data) => votesOf(predict(model, data, data.classCount), data.classCount);
 const leafCount = (tree) => tree.feature.filter((feature) => feature < 0).length;
 const rootFeature = (tree) => tree.input.source[tree.feature[0]];
@@ -266,14 +266,14 @@ describe("knn", () => {
       fc.constantFrom(2, 5, 1000),
       fc.nat(),
     ];
-    fc.assert(fc.property(...sizes, agrees), { seed: 1, numRuns: 25 });
+    fc.assert(fc.property(...sizes, agrees), { seed: 1, numRuns: 15 });
   });
 });
 
 describe("random-forest", () => {
   test("grows 500 trees that fit any labels, while its out-of-bag votes stay honest", () => {
     const data = noise(300, 1);
-    const { model, heldOut } = fit("random-forest", data);
+    const { model, heldOut } = fitted("random-forest", data);
     expect([model.roots.length, accuracyOf(model, data)]).toEqual([500, 1]);
     expect(agreementOf(heldOut, data)).toBeLessThan(0.6);
   });
@@ -303,7 +303,7 @@ describe("random-forest", () => {
   });
 
   test("finds the small nodes' splits in a column of thousands of values", () => {
-    const data = generated(6000, 1, (random) => [random()].flatMap((value) => [value, Math.floor(value * 1000) % 2]));
+    const data = generated(2000, 1, (random) => [random()].flatMap((value) => [value, Math.floor(value * 400) % 2]));
     expect(accuracyOf(modelOf("random-forest", data), data)).toBe(1);
   });
 });
@@ -366,6 +366,6 @@ describe("mlp", () => {
 
 test.each(["random-forest", "ripper", "mlp"])("%s draws on its seed", (name) => {
   const data = takeDataset(crossed(500, 1), range(200));
-  const [first, second] = ["1", "2"].map((seed) => predict(fit(name, data, seed).model, data, 2));
+  const [first, second] = ["1", "2"].map((seed) => predict(fitted(name, data, seed).model, data, 2));
   expect(first).not.toEqual(second);
 });

@@ -4,6 +4,7 @@ import { range, sum } from "../../src/core/arrays.js";
 import { createRandom, randomBelow, randomNormal } from "../../src/core/random.js";
 import { takeDataset, UNKNOWN } from "../../src/data/batch.js";
 import { ALL_LEARNERS } from "../../src/learners/catalogue.js";
+import type { Fit } from "../../src/learners/learner.js";
 import { decodePool, encodePool } from "../../src/pool/file.js";
 import { createPredictor, predict } from "../../src/shapes/predict.js";
 import { accuracyOf, agreementOf, datasetOf, generated, mixed, votesOf } from "./datasets.js";
@@ -24,7 +25,7 @@ function withCells(data, change) {
 }
 
 describe.each(ALL_LEARNERS.map((learner) => [learner.name, learner]))("%s", (_, learner) => {
-  let fitted;
+  let fitted: Fit | undefined;
   const usual = () => (fitted ??= learner.fit(training, "1"));
 
   /** Fits, checks that all that comes out is probabilities, and gives the model. */

@@ -11,7 +11,8 @@ import { readSavedKnn } from "./saved-knn.js";
 /** The libraries are loaded by the first fit, so that other pools do not wait for them. */
 const load = createRequire(import.meta.url);
 
-const TREES = 50;
+/** The library grows 50 trees. A tree also costs more with each class, so many classes get fewer. */
+const treesFor = (classCount: number) => clamp(Math.floor(250 / classCount), 10, 50);
 /** The library's time for a tree grows with columns × rows², so each tree gets a sample of both. */
 const TREE_ROWS = 200;
 const TREE_COLUMNS = 16;
@@ -28,7 +29,7 @@ const mlRandomForest: Learner = {
     const input = rawMap(data);
     const points = applyInputMap(input, data);
     const width = mappedWidth(input);
-    const trees = Array.from({ length: TREES }, () => {
+    const trees = Array.from({ length: treesFor(data.classCount) }, () => {
       const rows = sample(data.rows, TREE_ROWS, random);
       const columns = sample(width, TREE_COLUMNS, random);
       const forest = new RandomForestClassifier({ nEstimators: 1, noOOB: true, seed: randomBelow(2 ** 31, random) });

@@ -1,4 +1,5 @@
 import type { Features } from "../../data/batch.js";
+import { Workspace } from "../../kernels/wasm.js";
 import { KdSearch, type KdTree } from "../../shapes/kd-tree.js";
 import type { Model } from "../../shapes/models.js";
 import { type ExactForest, runExactForest } from "./exact-forest.js";
@@ -32,7 +33,7 @@ export interface ImportedModel {
 
 export interface ImportedMember {
   name: string;
-  model: Model | ImportedModel;
+  model: ImportedModel;
   /** For each row of the training table: 1 if the member may have learnt from it, or has no opinion of it. */
   seenRows?: Uint8Array;
 }
@@ -77,7 +78,7 @@ async function startEngine(engine: Engine, classCount: number): Promise<Run> {
       return (inputs, rows) =>
         new Float32Array(2 * rows).map((_, at) => (at % 2 ? inputs[at >> 1] : 1 - inputs[at >> 1]));
     case "knn": {
-      const search = new KdSearch(engine.tree, classCount);
+      const search = new KdSearch(new Workspace(), engine.tree, classCount);
       return (inputs, rows) => search.predict(inputs, rows);
     }
     case "forest":

@@ -163,3 +163,11 @@ export function voteNearest(votes: usize, step: usize, row: usize, group: i32): 
     if (load<f32>(entry, 4) <= limit) store<f32>(vote, load<f32>(vote) + 1);
   }
 }
+
+/** Replaces each node's value with the least in its subtree. A parent comes before its children. */
+export function leastInSubtrees(values: usize, parents: usize, count: usize): void {
+  for (let at = (count - 1) * 4; at > 0; at -= 4) {
+    const parent = values + load<usize>(parents + at) * 4;
+    v128.store32_lane(parent, f32x4.min(v128.load32_zero(parent), v128.load32_zero(values + at)), 0);
+  }
+}
