@@ -80,7 +80,7 @@ async function runTrial(split: Split, condition: { level: number; ratio: string 
       if (error instanceof InputError) return { skipped: error.message };
       throw error;
     }
-    if (!noisy.changed.includes(1)) continue;
+    if (!noisy.changed.some((isWrong, row) => isWrong && !noisy.dropped?.[row])) continue;
     const scores = noisy.touched ? await split.scorer.score(noisy.data) : split.scores;
     injections.push(gradeRules(split, noisy, scores));
   }

@@ -5,6 +5,7 @@ import { InputError, messageOf } from "../core/errors.js";
 import type { Table } from "../data/table.js";
 import type { ColumnOptions } from "../data/training.js";
 import { learnersNamed } from "../learners/catalogue.js";
+import { parseNoise } from "../noise/spec.js";
 import { type Cell, cellsOf } from "./cells.js";
 import { Journal } from "./journal.js";
 import { checkedSettings, type Settings } from "./settings.js";
@@ -45,6 +46,7 @@ export async function runStudy(tables: readonly Table[], options: StudyOptions):
   if (members.length === 0) throw new InputError("The study needs a pool with at least one member.");
   const thresholds = members.map((_, fewer) => `votes:${fewer + 1}`);
   settings.rules = settings.rules.filter((rule) => !thresholds.includes(rule));
+  const noises = settings.noises.map((noise) => parseNoise(noise, { level: settings.levels[0] }));
   const loaded = await loadTables(tables, columns, settings);
   const journal = await openJournal(out);
   const workshop = new Workshop(journal, workers);
@@ -60,7 +62,7 @@ export async function runStudy(tables: readonly Table[], options: StudyOptions):
       rules: [...thresholds, ...settings.rules],
       tables: cleaned.map(({ counts }) => counts),
       cells,
-      notices: [...loaded, ...graded].flatMap(({ notices }) => notices),
+      notices: [...noises, ...loaded, ...graded].flatMap(({ notices }) => notices),
       resumedSplits: journal.reused - reusedInCleaning,
     };
   } finally {

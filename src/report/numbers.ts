@@ -13,9 +13,9 @@ export function signedPoints(difference: number): string {
   return Number(size) === 0 ? size : `${difference > 0 ? "+" : "-"}${size}`;
 }
 
-/** 12345.6 gives "12,346". */
+/** 12345.6 gives "12,346". Intl would add its start-up time to every command. */
 export function whole(count: number): string {
-  return Math.round(count).toLocaleString("en-US");
+  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
 /** "1 row", "1,200 rows". */

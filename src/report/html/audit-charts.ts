@@ -24,18 +24,33 @@ export function errorRateChart(title: string, which: string, all: (Part & { name
   const judged = all.filter((part) => part.unjudged < part.rows);
   const parts = judged.slice(0, BARS);
   if (parts.length === 0) return undefined;
-  const names = parts.map(({ name }) => name);
-  const rateText = (part: Part) => `${percent(errorRate(part))} of ${compact(part.rows - part.unjudged)}`;
-  const position = { x: errorRate, y: "name" };
-  return chart(title, `Estimated share of wrong labels${judged.length > BARS ? `: the ${BARS} ${which}` : ""}`, {
+  const bars = parts.map((part) => ({
+    name: part.name,
+    share: errorRate(part),
+    text: `${percent(errorRate(part))} of ${compact(part.rows - part.unjudged)}`,
+  }));
+  const extent = judged.length > BARS ? `: the ${BARS} ${which}` : "";
+  return shareChart(title, `Estimated share of wrong labels${extent}`, bars, FLAGGED);
+}
+
+export function memberChart({ members }: AuditSummary): Content {
+  const bars = members.slice(0, BARS).map(({ name, accuracy }) => ({ name, share: accuracy, text: percent(accuracy) }));
+  return shareChart("By member", "Agreement with the labels of held-out rows", bars, PASSED);
+}
+
+function shareChart(title: string, note: string, bars: { name: string; share: number; text: string }[], fill: string) {
+  const names = bars.map(({ name }) => name);
+  const longest = Math.max(0.01, ...bars.map(({ share }) => share));
+  const position = { x: "share", y: "name" };
+  return chart(title, note, {
     marginTop: 6,
     marginLeft: marginFor(names),
-    marginRight: marginFor(parts.map(rateText)) - 12,
-    x: { domain: [0, Math.max(0.01, ...parts.map(errorRate))], label: null, grid: true, ticks: 4, tickFormat: "%" },
-    y: { domain: names, label: null, tickSize: 0, tickFormat: axisName, padding: parts.length < 4 ? 0.5 : 0.2 },
+    marginRight: marginFor(bars.map(({ text }) => text)) - 8,
+    x: { domain: [0, longest], label: null, grid: true, ticks: 4, tickFormat: "%" },
+    y: { domain: names, label: null, tickSize: 0, tickFormat: axisName, padding: bars.length < 4 ? 0.5 : 0.2 },
     marks: [
-      Plot.barX(parts, { ...position, fill: FLAGGED, title: "name" }),
-      Plot.text(parts, { ...position, text: rateText, textAnchor: "start", dx: 4 }),
+      Plot.barX(bars, { ...position, fill, title: "name" }),
+      Plot.text(bars, { ...position, text: "text", textAnchor: "start", dx: 4 }),
     ],
   });
 }
@@ -52,7 +67,7 @@ export function confusionChart({ confusions, classes }: AuditSummary): Content {
   const axis = { domain: names, tickSize: 0, tickFormat: axisName };
   const position = { x: "suggested", y: "given" };
   const extent = cells.length < confusions.length ? `; ${names.length} of ${whole(classes.length)} classes` : "";
-  return chart("Confusions", `Flagged rows: labelled (down) and suggested (across)${extent}`, {
+  return chart("Confusions", `Flags: labelled down, suggested across${extent}`, {
     height: isSlanted ? 270 : 230,
     marginTop: 6,
     marginLeft: margin,

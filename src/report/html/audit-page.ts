@@ -13,7 +13,7 @@ import {
   votesAgainstLabel,
 } from "../audit-tables.js";
 import { counted, type Grid, NO_FIGURE, percent, shortened, whole } from "../numbers.js";
-import { confusionChart, errorRateChart, positionChart, scoreChart, voteChart } from "./audit-charts.js";
+import { confusionChart, errorRateChart, memberChart, positionChart, scoreChart, voteChart } from "./audit-charts.js";
 import { disclosure, notices, page, panels, section, type TableCell, table, tiles } from "./components.js";
 import { type Content, html } from "./markup.js";
 
@@ -21,7 +21,7 @@ import { type Content, html } from "./markup.js";
 const SUSPECTS_SHOWN = 500;
 const FEATURES_SHOWN = 15;
 const LINES_SHOWN = 1_000;
-const LONGEST_CELL = 80;
+const LONGEST_VOTE = 40;
 
 /** The audit as one self-contained HTML page. It shows cells of the suspect rows, so guard it like the data. */
 export async function auditPage(audit: Audit): Promise<string> {
@@ -39,7 +39,7 @@ export async function auditPage(audit: Audit): Promise<string> {
       scoreChart(audit),
       positionChart(audit),
       voteChart(audit),
-      errorRateChart("By annotator", "highest", annotators),
+      errorRateChart("By annotator", "highest", annotators) ?? memberChart(summary),
     ),
     await suspectsSection(audit),
     gridSection("Classes", "A class's estimate is the sum of its rows' scores, whatever the rule.", classGrid(summary)),
@@ -64,7 +64,7 @@ function headline({ rows, passed, flagged, unjudged, rejected, estimatedWrong, h
       : [NO_FIGURE, "no estimate: the pool has no skill"],
     [whole(flagged), `flagged, of ${counted(rows, "row")}`],
     [whole(passed), "passed"],
-    [whole(unjudged + rejected), `not judged: ${whole(unjudged)} unjudged, ${whole(rejected)} rejected`],
+    [whole(unjudged), `unjudged, and ${whole(rejected)} rejected`],
   ]);
 }
 
@@ -99,18 +99,14 @@ async function suspectsSection(audit: Audit): Promise<Content> {
     `${extent} Click a heading to sort. Each dot is a member; point at the dots to read the votes.`,
     table(
       [...head, ...features],
-      rows.map((row, at) => [
-        ...row.slice(0, -1),
-        votesCell(suspects[at], summary),
-        ...cells[at].map((cell) => shortened(cell, LONGEST_CELL)),
-      ]),
+      rows.map((row, at) => [...row.slice(0, -1), votesCell(suspects[at], summary), ...cells[at]]),
     ),
   );
 }
 
 function votesCell(suspect: Suspect, { members }: AuditSummary): TableCell {
   const { votes } = suspect;
-  const spelt = votes.map((vote, member) => `${members[member].name}: ${shortened(vote, LONGEST_CELL)}`).join("\n");
+  const spelt = votes.map((vote, member) => `${members[member].name}: ${shortened(vote, LONGEST_VOTE)}`).join("\n");
   const against = votesAgainstLabel(suspect);
   const dots = html`<span class="against">${"●".repeat(against)}</span>${"○".repeat(votes.length - against)}`;
   return { content: html`<span class="votes" title="${spelt}">${dots} ${against}</span>`, order: against };

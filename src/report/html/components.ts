@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
-import { isFigure, whole } from "../numbers.js";
+import { isFigure, shortened, whole } from "../numbers.js";
 import { type Content, html, Markup } from "./markup.js";
 import { sortOnClick } from "./sorting.js";
 import { STYLE } from "./style.js";
 
 const SCRIPT = `addEventListener("click", ${sortOnClick});`;
 const NOTICES_SHOWN = 20;
+const LONGEST_CELL = 80;
 
 /** A whole document. Its policy lets the browser load nothing and run no script but ours. */
 export function page(title: string, lead: string, ...sections: Content[]): string {
@@ -74,7 +75,8 @@ function isFigureCell(cell: TableCell): boolean {
 }
 
 function tableCell(cell: TableCell, alignment: string): Markup {
-  const { content, order, tone } = typeof cell === "string" ? ({ content: cell } as Exclude<TableCell, string>) : cell;
+  if (typeof cell === "string") return tableCell({ content: shortened(cell, LONGEST_CELL) }, alignment);
+  const { content, order, tone } = cell;
   return html`<td${classes(alignment, tone)}${order !== undefined && html` data-order="${order}"`}>${content}</td>`;
 }
 
