@@ -61,7 +61,7 @@ export async function audit(source: TableSource, settings: AuditSettings): Promi
   };
 }
 
-export interface FilterSettings extends ReadOptions, ShadowOptions, Pick<FilterOutput, "keep"> {
+export interface FilterSettings extends ReadOptions, ShadowOptions, Pick<FilterOutput, "keep" | "threads"> {
   /** The file to write, in the format of its extension. */
   out: string;
   /** As `--rule`. The default is `auto`. */

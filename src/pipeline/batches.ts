@@ -33,6 +33,8 @@ export interface JudgedBatch<Source extends SourceBatch = SourceBatch> {
 export interface Shadow {
   /** What the user should know of its settings. */
   notices: readonly string[];
+  /** A challenger pool's, which may read other columns. */
+  encoder?: Encoder;
   /** `saved` is from `ShadowLane.save`, perhaps under another pool or other settings. */
   openLane(name: string, saved?: Uint8Array): ShadowLane;
 }

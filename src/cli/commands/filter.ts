@@ -12,8 +12,9 @@ import type { FilterOutput } from "../../transport/files.js";
 import { filterTable } from "../../transport/files.js";
 import { addShadowOptions, readShadowOptions, type ShadowFlags } from "../shadow-options.js";
 import { addReadOptions } from "../table-options.js";
+import { parseThreads } from "../threads.js";
 
-interface Flags extends ReadOptions, ShadowFlags, Pick<FilterOutput, "out" | "keep"> {
+interface Flags extends ReadOptions, ShadowFlags, Pick<FilterOutput, "out" | "keep" | "threads"> {
   pool: string;
   rule: string;
   json?: boolean;
@@ -33,10 +34,11 @@ export function define(command: Command): void {
     .option("--out <file>", "where the rows go, in the format of its extension (default standard output)")
     .option("--rule <rule>", `when to flag: ${RULE_FORMS}`, DEFAULT_RULE)
     .addOption(
-      new Option("--keep <rows>", "passed writes a cleaned table: passed and unjudged rows, with no added columns")
+      new Option("--keep <rows>", "passed writes a cleaned table of the passed and unjudged rows")
         .choices(["all", "passed"])
         .default("all"),
     )
+    .option("--threads <count>", "threads to score on (default: all cores, up to 4)", parseThreads)
     .option("--json", "print the summary as JSON")
     .addHelpText("after", EXAMPLES)
     .action(filter);
@@ -49,8 +51,12 @@ async function filter(file: string | undefined, flags: Flags): Promise<void> {
   const sieve = await createSieve(await loadPool(flags.pool), rule);
   const shadow = await createShadow(sieve, await readShadowOptions(flags));
   const table = await openTable(file ?? "-", flags);
-  const { out, keep } = flags;
-  const summary = await filterTable(table, { ...sieve, shadow }, { out, keep, inputs: [flags.pool, flags.challenger] });
+  const { out, keep, threads } = flags;
+  const summary = await filterTable(
+    table,
+    { ...sieve, shadow },
+    { out, keep, threads, inputs: [flags.pool, flags.challenger] },
+  );
   summary.notices.forEach(notice);
   // The summary is the result only when the rows went to a file.
   const print = out === undefined || out === "-" ? console.error : console.log;
