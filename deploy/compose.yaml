@@ -7,13 +7,12 @@ x-labelsieve: &labelsieve
   pull_policy: never
   init: true
   volumes: [data:/data]
-
-x-after-setup: &after-setup
   environment:
     LABELSIEVE_BROKERS: kafka:9092
     LABELSIEVE_TOPIC: wine
+
+x-after-setup: &after-setup
   depends_on:
-    kafka: { condition: service_healthy }
     setup: { condition: service_completed_successfully }
   restart: unless-stopped
 
@@ -38,17 +37,19 @@ services:
       timeout: 20s
       retries: 12
 
-  # Writes the demo's pool and tables to the volume.
+  # Writes the demo's pool and tables to the volume, and creates the topic.
   setup:
     <<: *labelsieve
     build: ..
     pull_policy: build
-    command: [demo, --save, "."]
+    entrypoint: [sh, -c, "labelsieve demo --save . && labelsieve produce incoming.csv --partitions 3"]
+    depends_on:
+      kafka: { condition: service_healthy }
 
   # Sends the demo's 2,820 incoming rows, a tenth of them mislabelled, again and again.
   feed:
     <<: [*labelsieve, *after-setup]
-    entrypoint: [sh, -c, "while labelsieve produce incoming.csv --partitions 3 --rate 500; do true; done"]
+    entrypoint: [sh, -c, "while labelsieve produce incoming.csv --rate 500; do true; done"]
 
   labelsieve:
     <<: [*labelsieve, *after-setup]

@@ -76,8 +76,12 @@ export function fromFile(path: string): Source {
   const lines = new LineCounter();
   // Pretty errors would quote the file's lines, and a secret may have been put there by mistake.
   const options = { schema: "failsafe", customTags: ["null" as const], lineCounter: lines, prettyErrors: false };
-  const document = parseDocument(readTextFile(path, "config"), options);
+  const text = readTextFile(path, "config");
+  const document = parseDocument(text, options);
   const placeOf = (position: number): string => `${path}, line ${lines.linePos(position).line}`;
+  const pasted = text.search(/^[^#\n"':]*:?\u00a0/m);
+  if (pasted >= 0)
+    throw new InputError(`${placeOf(pasted)} has a no-break space, which YAML does not take for a space.`);
   const [problem] = document.errors;
   if (problem) throw new InputError(`${placeOf(problem.pos[0])}: not valid YAML: ${problem.message}.`);
 

@@ -199,6 +199,7 @@ describe("the file", () => {
     [`${CLEAN}mode: [tag, shadow]`, /mode .* is \["tag","shadow"\]/],
     [`${CLEAN}arm: [votes:a=9,*=6]`, /line 8: .*quotes/],
     [`${CLEAN}client-id: “ours”`, /client-id .*curly quotes/],
+    [`${CLEAN}mode:\u00a0tag`, /line 8 has a no-break space/],
     ["- brokers\n- topic", /must hold settings/],
   ])("is refused with the place and the cause (%#)", (text, message) => {
     expect(refusal(() => fromYaml(text))).toMatch(message);
