@@ -8,7 +8,7 @@ import { createRandom, type Random, randomNormal } from "../../src/core/random.j
 import { Draws, drawKey } from "../../src/noise/draws.js";
 import { countAnchors, countTrials } from "../../src/pipeline/shadow/counting.js";
 import { drawProbes } from "../../src/pipeline/shadow/sampling.js";
-import { summariseShadow } from "../../src/pipeline/shadow/summary.js";
+import { compareArms } from "../../src/pipeline/shadow/summary.js";
 import { ANCHOR_PARTS, emptyTally, RULED_OUT, type ShadowTally } from "../../src/pipeline/shadow/tally.js";
 
 await cephes.compiled;
@@ -81,7 +81,7 @@ export function uncorrected(tally: ShadowTally): ShadowTally {
 }
 
 /** Yields the running tally after every 100 records. */
-export function* looks(world: World, arms: Arm[], seed: string): Iterable<ShadowTally> {
+function* looks(world: World, arms: Arm[], seed: string): Iterable<ShadowTally> {
   const random = createRandom(seed);
   const names = arms.map((_, arm) => `arm ${arm}`);
   const tally = emptyTally({ id: seed, arms: names, scenarios: ["simulated"], classes: ["a", "b"] });
@@ -92,7 +92,7 @@ export function* looks(world: World, arms: Arm[], seed: string): Iterable<Shadow
 }
 
 function verdicts(tally: ShadowTally): string[] {
-  return summariseShadow(tally).scenarios[0].arms.map((arm) => arm.versusProduction?.verdict ?? "too early");
+  return compareArms(tally, 0).map((difference) => difference?.verdict ?? "too early");
 }
 
 function shareOfRuns(runs: number, happens: (run: number) => boolean): number {

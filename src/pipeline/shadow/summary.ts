@@ -57,12 +57,14 @@ export function injectionCounts(trials: readonly Flagged[][]): InjectionCounts {
 }
 
 function weigh(trials: readonly Flagged[][], mixtures: readonly Mixture[]): Stratum[] {
-  return trials.flatMap((kinds, label) => {
+  const strata: Stratum[] = [];
+  trials.forEach((kinds, label) => {
     const weights = trialWeights(mixtures[label], kinds.map(trialCount));
-    return kinds.map(({ neither, arm, production, both }, kind) => {
-      return { neither, arm, production, both, weight: weights[kind], isProbe: kind === PROBE };
+    kinds.forEach(({ neither, arm, production, both }, kind) => {
+      strata.push({ neither, arm, production, both, weight: weights[kind], isProbe: kind === PROBE });
     });
   });
+  return strata;
 }
 
 function figuresOf(trials: readonly Flagged[][], mixtures: readonly Mixture[]): ArmFigures {
@@ -75,22 +77,37 @@ function figuresOf(trials: readonly Flagged[][], mixtures: readonly Mixture[]): 
   };
 }
 
+function noiseCases({ anchors }: ShadowTally): Mixture[][] {
+  return Object.values(NOISE_CASES).map((lean) => estimateMixtures(anchors, lean));
+}
+
+/** For each arm in one scenario, its difference from the production rule, whose own entry is undefined. */
+export function compareArms(tally: ShadowTally, scenario: number): (Difference | undefined)[] {
+  const { arms, scenarios } = tally.plan;
+  const cases = noiseCases(tally);
+  return arms.map((_, arm) => {
+    if (arm === 0) return undefined;
+    const trials = armTrials(tally, scenario, arm);
+    const weighed = cases.map((mixtures) => weigh(trials, mixtures));
+    return compare(weighed, (arms.length - 1) * scenarios.length);
+  });
+}
+
 /** The whole table of a shadow test. A figure that does not exist yet is NaN, which JSON writes as null. */
 export function summariseShadow(tally: ShadowTally): ShadowSummary {
   const { arms, scenarios, classes } = tally.plan;
-  const cases = Object.values(NOISE_CASES).map((lean) => estimateMixtures(tally.anchors, lean));
+  const cases = noiseCases(tally);
   const given = givenCounts(tally.anchors);
   const [estimate, least, most] = cases.map(
     (mixtures) => sum(mixtures.map(({ wrong }, label) => wrong * given[label])) / sum(given),
   );
 
-  function summariseArm(scenario: number, arm: number): ArmSummary {
+  function summariseArm(scenario: number, arm: number, versusProduction?: Difference): ArmSummary {
     const trials = armTrials(tally, scenario, arm);
-    const weighed = cases.map((mixtures) => weigh(trials, mixtures));
     return {
       arm: arms[arm],
       ...figuresOf(trials, cases[0]),
-      versusProduction: arm === 0 ? undefined : compare(weighed, (arms.length - 1) * scenarios.length),
+      versusProduction,
       classes: classes.map((label, at) => ({ label, ...figuresOf([trials[at]], [cases[0][at]]) })),
     };
   }
@@ -99,7 +116,7 @@ export function summariseShadow(tally: ShadowTally): ShadowSummary {
     records: sum(given),
     realNoise: { estimate, least, most },
     scenarios: scenarios.map((scenario, at) => {
-      const summaries = arms.map((_, arm) => summariseArm(at, arm));
+      const summaries = compareArms(tally, at).map((difference, arm) => summariseArm(at, arm, difference));
       const { tp, fn } = summaries[0].fromInjection;
       return { scenario, injected: tp + fn, arms: summaries };
     }),
