@@ -3,12 +3,14 @@ import type { Table } from "../data/chunk.js";
 import type { TrainingData } from "../data/encoding.js";
 import type { ColumnOptions } from "../data/training.js";
 import type { TableWriter } from "../data/writer.js";
+import { learnersNamed } from "../learners/catalogue.js";
 import { keptRows, verdictColumns } from "../pipeline/verdict-columns.js";
 import { readWithImports } from "../pool/imported/load.js";
 import type { ImportSpec } from "../pool/imported/spec.js";
 import { crossScore, type TrainOptions } from "../pool/train.js";
 import { judgeTable } from "../rules/judge.js";
 import { DEFAULT_RULE, parseRule, type Rule } from "../rules/rule.js";
+import { voteThresholds } from "../rules/vote-thresholds.js";
 import type { JudgedTable } from "./judged-table.js";
 import { type AuditSummary, summariseAudit } from "./summary.js";
 
@@ -40,6 +42,9 @@ export async function auditTraining(
   rule: Rule,
   options: TrainOptions,
 ): Promise<Audit> {
+  const members = [...learnersNamed(options.members ?? "default"), ...(options.imported ?? [])];
+  // Refuses a rule that does not suit the pool before the training, not after it.
+  if (rule.kind === "votes") voteThresholds(rule, { encoding: training.encoding, members });
   const { profile, scores } = await crossScore(training, options);
   const [verdicts] = judgeTable(profile, [rule], training.records, scores);
   const judged = { table, training, profile, scores, rule, verdicts };

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import type { Table } from "../data/chunk.js";
 import type { TrainingData } from "../data/encoding.js";
 import { openTable, type ReadOptions } from "../data/table.js";
@@ -9,6 +9,7 @@ import type { ImportSpec } from "../pool/imported/spec.js";
 import type { TrainOptions } from "../pool/train.js";
 import { addImportOptions } from "./import-options.js";
 import { addColumnOptions, addReadOptions } from "./table-options.js";
+import { parseThreads } from "./threads.js";
 
 export interface TrainFlags extends ReadOptions, ColumnOptions {
   members: string;
@@ -36,9 +37,4 @@ export async function prepareTraining(
   const table = await openTable(path, { ...flags, reread: true });
   const { training, imported } = await readWithImports(table, flags);
   return { table, training, options: { members, seed, threads, imported } };
-}
-
-export function parseThreads(text: string): number {
-  if (/^[1-9]\d{0,2}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError("Give a whole number from 1 to 999.");
 }

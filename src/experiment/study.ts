@@ -6,6 +6,8 @@ import type { Table } from "../data/table.js";
 import type { ColumnOptions } from "../data/training.js";
 import { learnersNamed } from "../learners/catalogue.js";
 import { parseNoise } from "../noise/spec.js";
+import { parseRule } from "../rules/rule.js";
+import { voteThresholds } from "../rules/vote-thresholds.js";
 import { type Cell, cellsOf } from "./cells.js";
 import { Journal } from "./journal.js";
 import { checkedSettings, type Settings } from "./settings.js";
@@ -48,6 +50,10 @@ export async function runStudy(tables: readonly Table[], options: StudyOptions):
   settings.rules = settings.rules.filter((rule) => !thresholds.includes(rule));
   const noises = settings.noises.map((noise) => parseNoise(noise, { level: settings.levels[0] }));
   const loaded = await loadTables(tables, columns, settings);
+  for (const rule of settings.rules.map(parseRule)) {
+    // Refuses a rule that does not suit a table before the training, not after it.
+    if (rule.kind === "votes") for (const { encoding } of loaded) voteThresholds(rule, { encoding, members });
+  }
   const journal = await openJournal(out);
   const workshop = new Workshop(journal, workers);
   try {

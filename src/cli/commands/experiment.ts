@@ -13,7 +13,7 @@ import { notice, printJson, safeText } from "../../report/terminal.js";
 import { withProgress } from "../progress.js";
 import { parseShare } from "../share.js";
 import { addColumnOptions, addReadOptions } from "../table-options.js";
-import { parseThreads } from "../train-options.js";
+import { parseThreads } from "../threads.js";
 
 interface Flags extends ReadOptions, ColumnOptions, Partial<Settings> {
   out: string;

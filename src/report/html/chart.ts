@@ -1,6 +1,6 @@
 import { type PlotOptions, plot } from "@observablehq/plot";
 import { parseHTML } from "linkedom";
-import { shortened } from "../numbers.js";
+
 import { html, Markup } from "./markup.js";
 
 const { document } = parseHTML("<html></html>");
@@ -23,9 +23,10 @@ export function chart(title: string, note: string, options: PlotOptions): Markup
   return html`<figure><figcaption>${title}<small>${note}</small></figcaption>${new Markup(drawing.toString())}</figure>`;
 }
 
-/** A name cut to fit beside an axis. */
+/** A name cut to fit beside an axis. Its middle goes, because long names often differ only at their end. */
 export function axisName(name: string): string {
-  return shortened(name, 16);
+  const letters = [...name];
+  return letters.length > 16 ? [...letters.slice(0, 8), "…", ...letters.slice(-7)].join("") : name;
 }
 
 /** The margin that the longest of these names needs. */
