@@ -105,19 +105,10 @@ describe("c45", () => {
     expect(predict(tree, tableOf([[0, 0]], [2]), 2)[1]).toBeCloseTo(6.5 / 37, 5);
   });
 
-  test("raises a subtree over a split that only took off a few rows", () => {
-    // Column 0 wins on gain ratio by isolating a few rows that column 1 gets right as well.
-    const rows = repeated(
-      [6, 1, 2, 0, 1],
-      [20, 0, 0, 0, 0],
-      [14, 0, 0, 0, 1],
-      [20, 0, 1, 0, 0],
-      [4, 0, 1, 0, 1],
-      [6, 0, 2, 0, 1],
-      [3, 0, 2, 0, 0],
-    );
-    const tree = modelOf("c45", tableOf(rows, [2, 3, 2]));
-    expect([...tree.input.source]).toEqual([1]);
+  test("raises a subtree in place of the root", () => {
+    // Column 1 has the better gain ratio, and its larger branch splits on column 0. That split alone is expected to err less.
+    const rows = repeated([7, 0, 0, 0], [1, 1, 0, 0], [7, 0, 1, 0], [4, 0, 1, 1], [4, 1, 1, 0], [7, 1, 1, 1]);
+    expect([...modelOf("c45", tableOf(rows, [2, 2])).input.source]).toEqual([0]);
   });
 });
 

@@ -1,4 +1,6 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import Knn from "ml-knn";
 import { describe, expect, test } from "vitest";
@@ -109,6 +111,27 @@ describe("ONNX", () => {
       name: "InputError",
       message: expect.stringContaining(cause),
     });
+  });
+
+  test("batches can be scored at the same time", async () => {
+    const { training, imported } = await read(fresh, onnx("forest", { unseen: true }));
+    const predict = await createImportedPredictor(imported[0].model, 3);
+    const rows = await Promise.all(fresh.map((_, row) => predict(takeFeatures(training.records, [row]))));
+    expect(rows.flatMap((row) => [...row])).toEqual([...(await predict(training.records))]);
+  });
+
+  test("without the optional runtime, the message says what to install", () => {
+    const root = fileURLToPath(new URL("../../", import.meta.url));
+    for (const name of ["dist", "package.json"]) cpSync(join(root, name), path("bare", name), { recursive: true });
+    mkdirSync(path("bare", "node_modules"));
+    for (const name of readdirSync(join(root, "node_modules")).filter((name) => !name.startsWith("onnxruntime"))) {
+      symlinkSync(join(root, "node_modules", name), path("bare", "node_modules", name));
+    }
+    const args = ["audit", fixture("new.csv"), "--label", "tree", "--import", fixture("forest.onnx"), "--unseen"];
+    const { status, stderr } = spawnSync(process.execPath, [path("bare", "dist/cli/main.js"), ...args], {
+      encoding: "utf8",
+    });
+    expect([status, stderr]).toEqual([2, expect.stringContaining("npm install onnxruntime-web")]);
   });
 
   test("a file that is cut short is refused", async () => {

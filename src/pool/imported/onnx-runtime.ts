@@ -36,6 +36,9 @@ const ROW_STEP = 4;
 /** The WebAssembly build: it installs anywhere without a download script, and gives the same bits on every processor. */
 type Runtime = typeof import("onnxruntime-web");
 
+/** A session lives in the runtime's own memory, which a service that reloads its pool would otherwise fill. */
+const sessions = new FinalizationRegistry<InferenceSession>((session) => session.release());
+
 export async function openSession(bytes: Uint8Array): Promise<{ runtime: Runtime; session: InferenceSession }> {
   const runtime = await import("onnxruntime-web").catch((error) => {
     throw new InputError(
@@ -59,7 +62,7 @@ export async function runOnnx(engine: OnnxEngine): Promise<Run> {
   const width = sum(feeds.map((feed) => feed.width));
   const places = new Map(labels.map((label, place) => [label, place]));
   const step = engine.fixedRows || MOST_ROWS;
-  return async (inputs, rows) => {
+  const run: Run = async (inputs, rows) => {
     const chances = new Float32Array(rows * labels.length);
     for (let first = 0; first < rows; first += step) {
       const count = Math.min(step, rows - first);
@@ -77,6 +80,8 @@ export async function runOnnx(engine: OnnxEngine): Promise<Run> {
     }
     return chances;
   };
+  sessions.register(run, session);
+  return run;
 }
 
 /** Makes `winner`, the model's own prediction, the likeliest. Scores that are not probabilities give it everything. */
