@@ -2,7 +2,7 @@ import * as Plot from "@observablehq/plot";
 import { cellsWhere, type StudySummary } from "../../experiment/analysis.js";
 import { mean } from "../../experiment/grades.js";
 import { noiseKinds } from "../../experiment/settings.js";
-import { percent } from "../numbers.js";
+import { levelName } from "../study-tables.js";
 import { axisName, chart, marginFor } from "./chart.js";
 import type { Content, Markup } from "./markup.js";
 import { PALETTE } from "./style.js";
@@ -35,12 +35,13 @@ export function levelCharts(summary: StudySummary): Markup[] {
   const y = f1Scale(conditionLevels.flatMap(({ grades }) => drawn.map(({ rule }) => grades[rule].f1)));
   return settings.imbalances.map((imbalance) =>
     chart(`Imbalance ${imbalance}`, "", {
-      x: { label: "Wrong labels", ticks: settings.levels, tickFormat: (level) => percent(level, 0), inset: 12 },
+      x: { label: "Wrong labels", ticks: settings.levels, tickFormat: levelName, inset: 12 },
       y,
       color: colourScale(summary),
       marks: drawn.map(({ rule, dashes }) =>
         Plot.line(cellsWhere(conditionLevels, { imbalance }), {
           x: "level",
+          z: "ratio",
           y: ({ grades }) => grades[rule].f1,
           stroke: "ratio",
           strokeWidth: 1.8,
@@ -77,7 +78,7 @@ export function thresholdCharts(summary: StudySummary): Markup[] {
           strokeDasharray: "4 3",
           strokeWidth: 1.4,
         }),
-        Plot.line(points, { x: "votes", y: "f1", stroke: "ratio", strokeWidth: 1.8 }),
+        Plot.line(points, { x: "votes", y: "f1", z: "ratio", stroke: "ratio", strokeWidth: 1.8 }),
         Plot.dot(points, Plot.selectMaxY({ x: "votes", y: "f1", fill: "ratio", r: 4.5 })),
       ],
     });
