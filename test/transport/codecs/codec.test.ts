@@ -102,7 +102,11 @@ describe("bare Avro", () => {
   });
 
   test("logical types reach the encoder as the dates and numbers that they stand for", async () => {
-    const encoder = encoderFor([{ kind: "date", name: "day" }, { kind: "date", name: "at" }, { kind: "number", name: "id" }]);
+    const encoder = encoderFor([
+      { kind: "date", name: "day" },
+      { kind: "date", name: "at" },
+      { kind: "number", name: "id" },
+    ]);
     const { x } = await decoded(bareCodec(confluent.schema), [messageOf(confluent.inHeader).value], encoder);
     expect([...x]).toEqual([-86_400_000, Date.UTC(2024, 1, 29, 1, 2, 3, 456), 1e18].map(Math.fround));
   });
