@@ -20,6 +20,8 @@ export interface Field {
 /** Keys remembered over all paths, so that records with ever new keys cannot fill the memory. */
 const REMEMBERED_KEYS = 2 * LIMITS.features;
 const LONGEST_KEY = 256;
+/** A longer name is no column. Comparing one long key again for each of its members would take quadratic time. */
+const LONGEST_PATH = 4096;
 
 /** The columns that a caller wants, matched by name: exactly, or else in another letter case. */
 export class Fields {
@@ -131,7 +133,8 @@ export class Path {
 
   /** The reader for a value here, unless this record has already given that field under its exact name. */
   claim(): FieldReader | undefined {
-    this.match ??= this.fields.find(this.name ?? "");
+    const name = this.name ?? "";
+    this.match ??= name.length > LONGEST_PATH ? { isExact: false } : this.fields.find(name);
     const { field, isExact } = this.match;
     if (!field) return undefined;
     if (isExact) field.exactIn = this.fields.record;

@@ -36,6 +36,8 @@ const WAYS_TO_SAVE = {
   "quoted line breaks": respelt("city", (city) => `"${city.replace(" ", "\r\n")}"`),
   "blank rows": `\n${clean.replaceAll("ok\n", "ok\n\n,,,,,\n  \n")}`,
   "a title": `Accounts, 2024\nExported on Monday\n\n${clean}`,
+  "a title with a comma, and decimal commas": `Accounts, 2024\n${respelt("amount", (amount) => amount.toFixed(2).replace(".", ","), { delimiter: ";" })}`,
+  "other delimiters inside cells": csvOf(rows.map((row) => ({ ...row, tags: "a|b|c|d|e|f|g|h;i" }))),
   "a padded title": `Accounts;;;;;\n;;;;;\n${csvOf(rows, { delimiter: ";" })}`,
   "Excel's sep line": `sep=;\r\n${csvOf(rows, { delimiter: ";", newline: "\r\n" })}`,
   "spaces around cells": csvOf(rows, { delimiter: " , " }),

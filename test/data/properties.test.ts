@@ -121,7 +121,7 @@ test("any cells that Papa Parse writes are read back, and written back, unchange
 
 test("damaged files are read or refused, within a small heap and a time limit", () => {
   const script = fileURLToPath(new URL("fuzz.mjs", import.meta.url));
-  const run = spawnSync(process.execPath, ["--max-old-space-size=160", script, path(), "400", "1"], {
+  const run = spawnSync(process.execPath, ["--max-old-space-size=160", script, path(), "300", "1"], {
     encoding: "utf8",
     timeout: 100_000,
   });

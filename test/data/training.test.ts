@@ -124,6 +124,7 @@ describe("classes", () => {
 
   test("labels that differ by case or spaces are one class, with a notice, unless asked otherwise", async () => {
     const labels = ["Spam", "Spam", "spam ", "ham"];
+    expect((await labelled(["<=50K", "<=50K.", ">50K"])).encoding.classes).toHaveLength(2);
     const { encoding, notices } = await labelled(labels);
     expect(encoding.classes).toEqual(["ham", "Spam"]);
     expect(notices[0]).toMatch(/"Spam", "spam" differ only by case.*--exact-labels/);

@@ -28,14 +28,17 @@ describe.each(FORMATS)("from %s", (from) => {
     return out;
   })();
 
-  test.each(FORMATS)("to %s: every value encodes alike, and a 64-bit id is exact", async (to) => {
-    const { encoding, records } = await train(await input);
-    expect(records.levels).toHaveLength(8);
-    const out = await rewrite(await input, fresh(to), { sieve_score: (row) => row / 64 });
-    expect(await encode(out, encoding)).toEqual(plain(records));
-    const written = await eachRow(out);
-    expect(written.map((row) => [row.key_id, row.sieve_score])).toEqual(rows.map((row, at) => [row.key_id, at / 64]));
-  });
+  test.each(["csv", "jsonl", "parquet", "arff"])(
+    "to %s: every value encodes alike, and a 64-bit id is exact",
+    async (to) => {
+      const { encoding, records } = await train(await input);
+      expect(records.levels).toHaveLength(8);
+      const out = await rewrite(await input, fresh(to), { sieve_score: (row) => row / 64 });
+      expect(await encode(out, encoding)).toEqual(plain(records));
+      const written = await eachRow(out);
+      expect(written.map((row) => [row.key_id, row.sieve_score])).toEqual(rows.map((row, at) => [row.key_id, at / 64]));
+    },
+  );
 
   test("rows can be dropped and cells replaced, and older sieve_ columns give way", async () => {
     const once = await rewrite(await input, fresh(from), { sieve_outcome: () => "old", sieve_changed: () => "kept" });

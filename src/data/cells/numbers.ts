@@ -41,6 +41,7 @@ export function isDecimal(text: string): boolean {
 export function parseFormattedNumber(text: string): number {
   if (text.length > LONGEST_NUMBER) return Number.NaN;
   if (DECIMAL.test(text)) return Number(text);
+  if (/[:a-df-z]/i.test(text)) return Number.NaN;
   const signed = text
     .replace(/[！-～]/g, (wide) => wide.normalize("NFKC"))
     .replace(/^'/, "")

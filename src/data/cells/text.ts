@@ -32,9 +32,9 @@ export function withoutZeroFraction(text: string): string {
   return text.replace(/^(-?\d+)\.0+$/, "$1");
 }
 
-/** Equal for spellings of one label or category. */
+/** Equal for spellings of one label or category. It also drops a final full stop, and `defuseFormula`'s apostrophe. */
 export function foldValue(text: string): string {
-  return withoutZeroFraction(foldName(text.replace(/^'(?=[-+=@])/, "")));
+  return withoutZeroFraction(foldName(text.replace(/^'(?=[-+=@])/, "")).replace(/(?<=\p{L})\.$/u, ""));
 }
 
 /** Puts the customary apostrophe before text that a spreadsheet would run. Numbers and bare signs cannot run. */

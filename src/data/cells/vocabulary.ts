@@ -7,8 +7,7 @@ export const GAP = -2;
 
 /**
  * Finds a class or category from any spelling of it: as listed; else in another letter case or spacing; else as the
- * same number or truth value (`07` for `7`, `true` for `1`), or with a full stop after it.
- * A looser match counts only if it fits one name.
+ * same number or truth value (`07` for `7`, `true` for `1`). A looser match counts only if it fits one name.
  */
 export function createVocabulary(names: readonly string[]): (text: string) => number {
   const exact = new Map(names.map((name, code) => [name, code]));
@@ -24,8 +23,7 @@ export function createVocabulary(names: readonly string[]): (text: string) => nu
   };
 }
 
-function valueKey(folded: string): string {
-  const text = folded.replace(/(?<=[^.])\.$/, "");
+function valueKey(text: string): string {
   if (text === "true" || text === "false") return text === "true" ? "1" : "0";
   return text.length <= 15 && isDecimal(text) ? String(Number(text)) : text;
 }

@@ -1,5 +1,6 @@
 import type { Table } from "../chunk.js";
 import { flatten } from "../fields.js";
+import { CsvChunk } from "./csv-chunk.js";
 import { RAW_COLUMN } from "./row-format.js";
 
 /** The narrowest type that holds all of a column's cells. Parquet and ARFF declare it before the first row. */
@@ -26,6 +27,15 @@ export async function typesOfTable(table: Table): Promise<Map<string, CellType>>
   if (!table.canReread) return types.set(RAW_COLUMN, "text");
   for await (const chunk of table.chunks()) {
     if (chunk.faults.size > 0) types.set(RAW_COLUMN, "text");
+    if (chunk instanceof CsvChunk && chunk.faults.size === 0) {
+      for (const [column, name] of table.columns.entries()) {
+        let type = types.get(name) ?? "empty";
+        for (let row = 0; row < chunk.rows && type !== "text"; row++)
+          type = widerType(type, typeOfCell(chunk.value(row, column)));
+        types.set(name, type);
+      }
+      continue;
+    }
     for (let row = 0; row < chunk.rows; row++) {
       for (const [name, value] of flatten(chunk.object(row))) {
         types.set(name, widerType(types.get(name) ?? "empty", typeOfCell(value)));

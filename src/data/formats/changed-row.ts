@@ -14,6 +14,7 @@ export function changedRow(
   const fault = chunk.faults.get(row);
   let object = fault ? { [RAW_COLUMN]: fault.text } : chunk.object(row);
   for (const [name, value] of replaced ?? []) object = withValue(object, name, value) ?? { ...object, [name]: value };
+  if (added.length === 0) return object;
   const kept = Object.entries(object).filter(([key]) => !added.some(([name]) => name === key));
   return Object.fromEntries([...kept, ...added]);
 }

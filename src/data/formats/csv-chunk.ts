@@ -1,4 +1,5 @@
 import type { DateOrder } from "../cells/dates.js";
+import { parseDecimal } from "../cells/numbers.js";
 import { isGap } from "../cells/text.js";
 import type { Chunk, Fault, Row } from "../chunk.js";
 import type { FieldReader, Fields } from "../fields.js";
@@ -30,7 +31,7 @@ export class CsvChunk implements Chunk {
 
   /** A row's cells as given, one for each column. */
   texts(row: number): string[] {
-    return this.parsed.get(row) ?? this.dialect.columns.map((_, column) => this.textAt(row, column));
+    return this.parsed.get(row) ?? this.dialect.columns.map((_, column) => this.text(row, column));
   }
 
   cells(row: number): Map<string, unknown> {
@@ -39,12 +40,12 @@ export class CsvChunk implements Chunk {
 
   cell(row: number, name: string): string | undefined {
     const column = this.dialect.columns.indexOf(name);
-    return column < 0 ? undefined : (this.parsed.get(row)?.[column] ?? this.textAt(row, column));
+    return column < 0 ? undefined : this.text(row, column);
   }
 
   object(row: number): Row {
     if (this.faults.has(row)) return {};
-    return Object.fromEntries(this.texts(row).map((text, at) => [this.dialect.columns[at], this.typed(text, at)]));
+    return Object.fromEntries(this.dialect.columns.map((name, column) => [name, this.value(row, column)]));
   }
 
   feed(fields: Fields, base: number): void {
@@ -65,7 +66,33 @@ export class CsvChunk implements Chunk {
     }
   }
 
-  private textAt(row: number, column: number): string {
+  /** A cell with its type, as `object` gives it. */
+  value(row: number, column: number): unknown {
+    if (!this.isPlainNumber(row, column)) return this.typed(this.text(row, column), column);
+    const at = 2 * (row * this.dialect.columns.length + column);
+    return parseDecimal(this.bytes, this.spans[at], this.spans[at + 1], true);
+  }
+
+  /** True if the cell's bytes, as they stand, are a JSON number, and not a whole one too long for a double. */
+  isPlainNumber(row: number, column: number): boolean {
+    const { bytes, spans, dialect } = this;
+    if (!dialect.isNumeric[column] || (this.parsed.size > 0 && this.parsed.has(row))) return false;
+    const slot = 2 * (row * dialect.columns.length + column);
+    const start = bytes[spans[slot]] === 0x2d ? spans[slot] + 1 : spans[slot];
+    const end = spans[slot + 1];
+    let point = end;
+    for (let at = start; at < end; at++) {
+      if (bytes[at] === 0x2e && point === end && !dialect.hasDecimalComma) point = at;
+      else if ((bytes[at] - 0x30) >>> 0 >= 10) return false;
+    }
+    const digits = point - start;
+    return digits > 0 && digits <= 15 && point !== end - 1 && (digits === 1 || bytes[start] !== 0x30);
+  }
+
+  /** A cell as given. */
+  text(row: number, column: number): string {
+    const cells = this.parsed.size > 0 ? this.parsed.get(row) : undefined;
+    if (cells) return cells[column];
     const at = 2 * (row * this.dialect.columns.length + column);
     return this.bytes.toString("utf8", this.spans[at], this.spans[at + 1]);
   }

@@ -87,7 +87,7 @@ function sampleRows(text: string, delimiter: string, newline: "\n" | "\r", count
     newline,
     fastMode: false,
     step({ data, meta }, parser) {
-      const cells = data.with(-1, data[data.length - 1].replace(/\r+$/, ""));
+      const cells = data.with(-1, data[data.length - 1].replace(/\r{1,2}$/, ""));
       if (cells.some((cell) => cell.trim())) rows.push({ cells, end: meta.cursor });
       if (rows.length >= count) parser.abort();
     },
@@ -107,16 +107,17 @@ function usualWidth(rows: SampleRow[]): { width: number; count: number } {
   return usual;
 }
 
-/** The one that gives the most rows the same width. Commas lose a tie, since they also occur in numbers and text. */
+/** The one that gives the most rows the same width, under a header that holds no other delimiter. */
 function likeliestDelimiter(text: string, newline: "\n" | "\r"): string {
   let best = { delimiter: ",", score: 0 };
   for (const delimiter of DELIMITERS.filter((candidate) => text.includes(candidate))) {
     const rows = sampleRows(text, delimiter, newline, ROWS_TO_TELL_DELIMITER);
     const { width, count } = usualWidth(rows);
-    const header = rows[findHeader(rows, width)]?.cells ?? [];
-    const hasHeader = header.length > 1 && !header.some((cell) => /\d[;\t|]|^\d+$/.test(cell) && delimiter === ",");
-    const splitsFirstRow = rows[0]?.cells.length > 1;
-    const score = count / rows.length + (hasHeader ? 0.01 : 0) + (splitsFirstRow ? 0.3 : 0) + 0.001 * Math.log(width);
+    if (count === 0) continue;
+    const [header, firstRow = header] = rows.slice(findHeader(rows, width));
+    const hasHeader = firstRow.cells.length > 1 && !header.cells.some((cell) => /[,;\t|]/.test(cell));
+    const score =
+      count / rows.length + (hasHeader ? 0.3 : 0) + (header === rows[0] ? 0.05 : 0) + 0.02 * Math.log(width);
     if (score > best.score) best = { delimiter, score };
   }
   return best.delimiter;

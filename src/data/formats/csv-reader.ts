@@ -11,6 +11,16 @@ const QUOTE = 0x22;
 const SPACE = 0x20;
 const CARRIAGE_RETURN = 0x0d;
 const NEEDS_MORE = -1;
+const FIRST_WINDOW_BYTES = 128;
+
+interface ParsedRow {
+  cells: string[];
+  /** With its line end. */
+  text: string;
+  isSound: boolean;
+  /** The text ended inside quotes. */
+  isOpen: boolean;
+}
 
 export interface CsvTable extends Table {
   dialect: CsvDialect;
@@ -114,43 +124,45 @@ class CsvSplitter {
   private parseRow(chunk: CsvChunk, start: number, isLast: boolean): number {
     const { bytes } = chunk;
     const firstEnd = bytes.indexOf(this.lineEnd, start);
-    const firstLine = bytes.toString("utf8", start, firstEnd).replace(/\r+$/, "");
-    if (firstEnd - start > LIMITS.recordBytes) {
-      this.addFault(chunk, [firstLine], Reason["over-limit"], `is over ${LIMITS.recordBytes} bytes`, firstLine);
+    const firstLine = () => bytes.toString("utf8", start, firstEnd).replace(/\r$/, "");
+    const reject = (cells: string[], problem: string, reason = Reason.undecodable) => {
+      this.addFault(chunk, cells, reason, problem, firstLine());
       return this.finishRow(chunk, start, firstEnd, 1);
+    };
+    if (firstEnd - start > LIMITS.recordBytes) {
+      return reject([firstLine()], `is over ${LIMITS.recordBytes} bytes`, Reason["over-limit"]);
     }
-    let row = this.readRow(`${firstLine}${this.lineEnd}`);
-    for (let end = firstEnd; row.isOpen && end - start <= LIMITS.recordBytes; ) {
-      if (end === bytes.length - 1) {
-        if (isLast) break;
-        return NEEDS_MORE;
-      }
-      end = bytes.indexOf(this.lineEnd, Math.min(2 * end - start + 1, bytes.length - 1));
-      row = this.readRow(bytes.toString("utf8", start, end + 1));
+    const { cells, text, isSound, needsMore } = this.readRowAt(bytes, start);
+    if (needsMore && !isLast) return NEEDS_MORE;
+    const lines = text.split(this.lineEnd).length - 1;
+    const end = lines === 1 ? firstEnd : start + Buffer.byteLength(text) - 1;
+    if (isSound && cells.every(isBlank)) {
+      this.line += lines;
+      return end + 1;
     }
-    const fits = row.cells.length >= this.width && row.cells.slice(this.width).every((cell) => !cell.trim());
-    if (row.isSound && row.cells.every((cell) => !cell.trim())) {
-      this.line += row.text.split(this.lineEnd).length - 1;
-      return start + Math.max(firstEnd + 1 - start, Buffer.byteLength(row.text));
+    if (isSound && cells.length >= this.width && cells.slice(this.width).every(isBlank)) {
+      chunk.parsed.set(chunk.rows, cells.slice(0, this.width));
+      if (cells.length > this.width) chunk.ragged.add(chunk.rows);
+      return this.finishRow(chunk, start, end, lines);
     }
-    const lines = row.text.split(this.lineEnd).length - 1;
-    if (row.isSound && fits) {
-      chunk.parsed.set(chunk.rows, row.cells.slice(0, this.width));
-      if (row.cells.length > this.width) chunk.ragged.add(chunk.rows);
-      return this.finishRow(chunk, start, lines === 1 ? firstEnd : start + Buffer.byteLength(row.text) - 1, lines);
-    }
-    if (row.isSound && lines === 1) {
-      const problem = `has ${row.cells.length} cells, but the header has ${this.width}`;
-      this.addFault(chunk, row.cells, Reason.undecodable, problem, firstLine);
-    } else {
-      const cells = firstLine.split(this.dialect.delimiter);
-      this.addFault(chunk, cells, Reason.undecodable, "has a quotation mark out of place", firstLine);
-    }
-    return this.finishRow(chunk, start, firstEnd, 1);
+    return isSound && lines === 1
+      ? reject(cells, `has ${cells.length} cells, but the header has ${this.width}`)
+      : reject(firstLine().split(this.dialect.delimiter), "has a quotation mark out of place");
   }
 
-  /** The first row of the text. It is open if the text ends inside quotes. */
-  private readRow(text: string): { cells: string[]; text: string; isSound: boolean; isOpen: boolean } {
+  /** Gives Papa Parse twice as many whole lines each time, until the row closes. */
+  private readRowAt(bytes: Buffer, start: number): ParsedRow & { needsMore: boolean } {
+    for (let length = FIRST_WINDOW_BYTES; ; ) {
+      const end = bytes.indexOf(this.lineEnd, Math.min(start + length, bytes.length - 1)) + 1;
+      const row = this.readRow(bytes.toString("utf8", start, end));
+      const goesOn = row.isOpen && end - start <= LIMITS.recordBytes;
+      if (!goesOn || end === bytes.length) return { ...row, needsMore: goesOn };
+      length = 2 * (end - start);
+    }
+  }
+
+  /** The first row of the text. */
+  private readRow(text: string): ParsedRow {
     const parser = new Papa.Parser({
       delimiter: this.dialect.delimiter,
       newline: this.lineEnd,
@@ -188,6 +200,10 @@ class CsvSplitter {
     const text = bytes.toString();
     return text.slice(0, text.indexOf("\ufffd")).split(this.lineEnd).length - 1;
   }
+}
+
+function isBlank(cell: string): boolean {
+  return cell.trim() === "";
 }
 
 function addRow(chunk: CsvChunk, start: number, lineEnd: number): void {

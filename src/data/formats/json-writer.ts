@@ -1,6 +1,7 @@
 import type { Chunk, Row } from "../chunk.js";
 import { stringifyJson } from "../json.js";
 import { changedRow } from "./changed-row.js";
+import { CsvChunk } from "./csv-chunk.js";
 import { JsonChunk } from "./json-reader.js";
 import { type AddedCell, ByteBuilder, type Changes, type RowFormat, remembering } from "./row-format.js";
 
@@ -21,6 +22,7 @@ export class JsonFormat implements RowFormat {
   chunk(chunk: Chunk, added: readonly ArrayLike<AddedCell>[], { keep, replaced }: Changes): Uint8Array {
     const source = chunk instanceof JsonChunk && this.canCopy(chunk) ? chunk : undefined;
     const out = new ByteBuilder((source?.bytes.length ?? 0) + 160 * chunk.rows);
+    const grid = chunk instanceof CsvChunk ? csvMemberWriter(chunk, this.added) : undefined;
     const { faults } = chunk;
     for (let row = 0; row < chunk.rows; row++) {
       if (keep && !keep[row]) continue;
@@ -28,8 +30,11 @@ export class JsonFormat implements RowFormat {
       if (source && !changed && !faults.has(row) && opensWithKey(source, row)) {
         this.beginRow(out);
         out.copy(source.bytes, source.spans[2 * row], source.spans[2 * row + 1] - 1);
-        for (let column = 0; column < added.length; column++) this.addMember(out, column, added[column][row]);
-        out.ascii(this.isArray ? "}" : "}\n");
+        this.endRow(out, added, row);
+      } else if (grid && !changed && !faults.has(row)) {
+        this.beginRow(out);
+        grid(out, row);
+        this.endRow(out, added, row);
       } else {
         const cells = this.added.map((name, column) => [name, added[column][row] ?? null] as const);
         this.addObject(out, changedRow(chunk, row, changed, cells));
@@ -67,6 +72,11 @@ export class JsonFormat implements RowFormat {
     this.hasRows = true;
   }
 
+  private endRow(out: ByteBuilder, added: readonly ArrayLike<AddedCell>[], row: number): void {
+    for (let column = 0; column < added.length; column++) this.addMember(out, column, added[column][row]);
+    out.ascii(this.isArray ? "}" : "}\n");
+  }
+
   private addObject(out: ByteBuilder, row: Row): void {
     this.beginRow(out);
     out.text(stringifyJson(row) + (this.isArray ? "" : "\n"));
@@ -78,6 +88,22 @@ export class JsonFormat implements RowFormat {
       out.number(cell, ".");
     } else out.copy(this.members[column](cell));
   }
+}
+
+/** Writes a delimited row as an object that is still open. Numbers keep their digits. */
+function csvMemberWriter(chunk: CsvChunk, added: string[]): ((out: ByteBuilder, row: number) => void) | undefined {
+  const { columns } = chunk.dialect;
+  const kept = [...columns.keys()].filter((column) => !added.includes(columns[column]));
+  if (kept.length === 0) return undefined;
+  const keys = kept.map((column, at) => Buffer.from(`${at ? "," : "{"}${JSON.stringify(columns[column])}:`));
+  return (out, row) => {
+    for (let at = 0; at < kept.length; at++) {
+      const slot = 2 * (row * columns.length + kept[at]);
+      out.copy(keys[at]);
+      if (chunk.isPlainNumber(row, kept[at])) out.copy(chunk.bytes, chunk.spans[slot], chunk.spans[slot + 1]);
+      else out.text(stringifyJson(chunk.value(row, kept[at])));
+    }
+  };
 }
 
 /** False for `{}`, which takes no comma before an added field, and after a byte-order mark. */

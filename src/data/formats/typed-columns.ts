@@ -1,9 +1,11 @@
+import { range } from "../../core/arrays.js";
 import { InputError } from "../../core/errors.js";
 import { cellText, quoted } from "../cells/text.js";
 import type { Chunk, Row } from "../chunk.js";
 import { flatten } from "../fields.js";
 import { type CellType, typeOfCell, widerType } from "./cell-types.js";
 import { changedRow } from "./changed-row.js";
+import { CsvChunk } from "./csv-chunk.js";
 import { type AddedCell, type Changes, RAW_COLUMN } from "./row-format.js";
 
 /** Gathers rows of any table into flat columns, whose types are settled when the first of them are taken. */
@@ -26,6 +28,10 @@ export class TypedColumns {
   }
 
   addChunk(chunk: Chunk, added: readonly ArrayLike<AddedCell>[], { keep, replaced }: Changes): void {
+    if (chunk instanceof CsvChunk && chunk.faults.size === 0 && !replaced?.size) {
+      this.addByColumn(chunk, added, keep);
+      return;
+    }
     for (let row = 0; row < chunk.rows; row++) {
       if (keep && !keep[row]) continue;
       const changed = replaced?.get(row);
@@ -57,6 +63,22 @@ export class TypedColumns {
     this.rows = 0;
     this.isSettled = true;
     return columns;
+  }
+
+  /** The same as row by row, with no object for each. */
+  private addByColumn(chunk: CsvChunk, added: readonly ArrayLike<AddedCell>[], keep?: Uint8Array): void {
+    const rows = range(chunk.rows).filter((row) => !keep || keep[row]);
+    const places = new Map(chunk.dialect.columns.map((name, column) => [name, column]));
+    for (const [name, cells] of this.cells) {
+      const given = added[this.added.indexOf(name)];
+      const column = places.get(name);
+      const isText = this.types.get(name) === "text";
+      for (const row of rows) {
+        const value = given ? given[row] : column === undefined ? null : chunk.value(row, column);
+        cells.push(isText && !given && typeof value === "number" ? chunk.cell(row, name) : (value ?? null));
+      }
+    }
+    this.rows += rows.length;
   }
 
   private addCells(cells: Map<string, unknown>): void {

@@ -20,7 +20,7 @@ export function chooseClasses(
     .filter((group) => new Set(group.map(({ text }) => withoutZeroFraction(text))).size > 1)
     .map(
       (group) =>
-        `The labels ${quotedList(group.map(({ text }) => text))} differ only by case or spaces and are taken as one ` +
+        `The labels ${quotedList(group.map(({ text }) => text))} differ only by case, spaces or a full stop, and are taken as one ` +
         "class. --exact-labels keeps them apart.",
     );
   if (gaps.length > 0) {
