@@ -58,7 +58,7 @@ export async function measureBaseline(data: Dataset, scorer: Scorer, heldOut: Fl
 
   const probed = takeDataset(data, order.subarray(0, PROBED_ROWS));
   const { posterior } = await scorer.score(probed);
-  for (const watched of candidates) watched.importance = await importanceOf(watched, probed, posterior, scorer);
+  for (const watched of candidates) watched.importance = await importanceOf(watched.feature, probed, posterior, scorer);
   const watched = candidates
     .filter(({ importance }) => importance >= LEAST_IMPORTANCE)
     .sort((first, second) => second.importance - first.importance);
@@ -77,18 +77,9 @@ function association(counts: Float32Array, stratumRows: Float32Array): number {
 }
 
 /** Like Breiman's permutation importance ("Random forests", 2001), but with the values that a broken feed would send. */
-async function importanceOf(
-  { feature, edges }: WatchedFeature,
-  probed: Dataset,
-  before: Float32Array,
-  scorer: Scorer,
-): Promise<number> {
-  const [low, high] = [edges[0], edges[edges.length - 1]];
-  const far = 10 * (high - low);
-  const spoilt =
-    probed.levels[feature] > 0 ? [UNKNOWN] : [Number.NaN, Math.max(low - far, -3e38), Math.min(high + far, 3e38)];
+async function importanceOf(feature: number, probed: Dataset, before: Float32Array, scorer: Scorer): Promise<number> {
   let importance = 0;
-  for (const value of spoilt) {
+  for (const value of spoiltValues(probed, feature)) {
     const x = probed.x.slice();
     for (let at = feature; at < x.length; at += probed.levels.length) x[at] = value;
     const { posterior } = await scorer.score({ ...probed, x });
@@ -97,4 +88,13 @@ async function importanceOf(
     importance = Math.max(importance, moved / (2 * probed.rows));
   }
   return importance;
+}
+
+/** A gap, and values far below and far above the others; or an unknown category. */
+function spoiltValues({ levels, x }: Dataset, feature: number): number[] {
+  if (levels[feature] > 0) return [UNKNOWN];
+  let largest = 0;
+  for (let at = feature; at < x.length; at += levels.length) largest = Math.max(largest, Math.abs(x[at]) || 0);
+  const far = Math.min(1e30, 10 * (largest || 1));
+  return [Number.NaN, -far, far];
 }

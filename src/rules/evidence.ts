@@ -33,8 +33,9 @@ export function conclude(batch: Pick<Verdicts, "outcomes" | "reasons">, row: num
   batch.reasons[row] = reason;
 }
 
+/** Counted on sign bits, since members disagree unpredictably. All are against an `UNKNOWN` label. */
 export function votesAgainst(label: number, votes: Scores["votes"], start: number, members: number): number {
   let against = 0;
-  for (let at = start, end = start + members; at < end; at++) against += +(votes[at] !== label);
+  for (let at = start, end = start + members; at < end; at++) against += (0 - (votes[at] ^ (label & 0xffff))) >>> 31;
   return against;
 }

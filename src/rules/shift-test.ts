@@ -63,10 +63,13 @@ export class ShiftTest {
     const { asHard, asOrdinary, expected, weight, variance } = this;
     expected.fill(0);
     for (let stratum = 0; stratum < asHard.length; stratum++) {
-      const [hard, ordinary] = [asHard[stratum], asOrdinary[stratum]];
-      for (let bin = 0; hard > 0 && bin < BINS; bin++) {
-        expected[2 * bin] += hard * training[stratum * BINS + bin];
-        expected[2 * bin + 1] += ordinary * training[stratum * BINS + bin];
+      const hard = asHard[stratum];
+      const ordinary = asOrdinary[stratum];
+      if (hard === 0) continue;
+      for (let bin = 0; bin < BINS; bin++) {
+        const rows = training[stratum * BINS + bin];
+        expected[2 * bin] += hard * rows;
+        expected[2 * bin + 1] += ordinary * rows;
       }
     }
     let shift = 0;

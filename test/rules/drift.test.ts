@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { from, lastValueFrom, toArray } from "rxjs";
 import { describe, expect, test } from "vitest";
 import { sieve, train } from "../../src/index.js";
-import { ABSENT_BIN, binOf, fitBinning } from "../../src/pool/binning.js";
+import { ABSENT_BIN, binOf, fitBinning, rankOf } from "../../src/pool/binning.js";
 import { blobs, f1Of, flipped, rowsOfCsv } from "../support/streams.js";
 
 async function streamed(pool, rows, rule = "auto") {
@@ -108,9 +108,10 @@ test("a value's bin is the number of edges below it, and no training value is ou
   fc.assert(
     fc.property(column, finite, (values, other) => {
       const binning = fitBinning(Float32Array.from(values), 0);
-      const below = (value) => binning.edges.filter((edge) => value > edge).length;
-      const isUnseen = binning.isDiscrete && !values.includes(other);
+      const below = (value) => binning.edges.filter((edge) => rankOf(value) > edge).length;
+      const isUnseen = binning.isDiscrete && !values.some((value) => rankOf(value) === rankOf(other));
       expect(binOf(binning, other)).toBe(isUnseen ? ABSENT_BIN : below(other));
+      expect((rankOf(other) - rankOf(values[0])) * (other - values[0]) || 0).toBeGreaterThanOrEqual(0);
       expect(binOf(binning, Number.NaN)).toBe(ABSENT_BIN);
       const bins = values.map((value) => binOf(binning, value));
       expect(Math.min(...bins)).toBe(binning.isDiscrete ? 0 : 1);

@@ -1,0 +1,119 @@
+/**
+ * Measures the drift guard on tables: npx tsx bench/drift.ts LABEL FILE...
+ * Prints a Markdown table. Each pool learns from half of a shuffled table, up to 2,500 rows, and judges the rest.
+ */
+import { basename } from "node:path";
+import { range } from "../src/core/arrays.js";
+import { Outcome } from "../src/core/outcomes.js";
+import { createRandom, shuffle } from "../src/core/random.js";
+import { type Dataset, type Records, takeDataset, UNKNOWN } from "../src/data/batch.js";
+import type { Encoding } from "../src/data/encoding.js";
+import { openTable } from "../src/data/table.js";
+import { labelledRows, readTrainingData } from "../src/data/training.js";
+import { injectNoise } from "../src/noise/batch.js";
+import { parseNoise } from "../src/noise/spec.js";
+import { createScorer } from "../src/pool/scorer.js";
+import { trainPool } from "../src/pool/train.js";
+import type { Pool } from "../src/pool/types.js";
+import { percent } from "../src/report/numbers.js";
+import { createJudge } from "../src/rules/judge.js";
+import { parseRule } from "../src/rules/rule.js";
+
+const AUTO = [parseRule("auto")];
+const GRACE = 1_000;
+const FACTORS = [Number.NaN, 1000, 10, 2, 0.5, 0.01];
+
+function recordsOf(data: Dataset): Records {
+  return { ...data, labels: data.y, faults: new Uint8Array(data.rows), unknownLabels: new Map(), details: new Map() };
+}
+
+function noisy(data: Dataset, encoding: Encoding): Dataset {
+  return injectNoise(parseNoise("ncar:0.2"), data, encoding, 1).data;
+}
+
+function poolOf(data: Dataset, encoding: Encoding): Promise<Pool> {
+  return trainPool({ encoding, records: recordsOf(data), groups: data.groups, notices: [] });
+}
+
+/** The largest share of records that any of the pools judged under drift, in any of the streams. */
+async function falseDrift(pools: Pool[], streams: Dataset[]): Promise<number> {
+  let worst = 0;
+  for (const pool of pools) {
+    const scorer = await createScorer(pool);
+    for (const stream of streams) {
+      const [{ drifting }] = createJudge(pool, AUTO).judge(recordsOf(stream), await scorer.score(stream));
+      worst = Math.max(worst, drifting.filter(Boolean).length / stream.rows);
+    }
+  }
+  return worst;
+}
+
+/** Spoils each of the four most important features in each way, after 1,000 sound records. Labels stay right. */
+async function trueDrift(pool: Pool, rest: Dataset): Promise<{ guarded: number[]; unguarded: number[] }> {
+  const scorer = await createScorer(pool);
+  const stream = takeDataset(
+    rest,
+    range(3.5 * GRACE).map((row) => row % rest.rows),
+  );
+  const width = stream.levels.length;
+  const shares = { guarded: [] as number[], unguarded: [] as number[] };
+  for (const { feature } of pool.baseline?.watched.slice(0, 4) ?? []) {
+    const isCategory = stream.levels[feature] > 0;
+    for (const change of isCategory ? [Number.NaN, UNKNOWN] : FACTORS) {
+      const x = stream.x.slice();
+      for (let at = GRACE * width + feature; at < x.length; at += width) x[at] = isCategory ? change : x[at] * change;
+      const records = recordsOf({ ...stream, x });
+      const scores = await scorer.score(records);
+      const flaggedBy = (judging: Pool) => {
+        const late = createJudge(judging, AUTO)
+          .judge(records, scores)[0]
+          .outcomes.subarray(2 * GRACE);
+        return late.filter((outcome) => outcome === Outcome.flagged).length / late.length;
+      };
+      shares.guarded.push(flaggedBy(pool));
+      shares.unguarded.push(flaggedBy({ ...pool, baseline: undefined }));
+    }
+  }
+  return shares;
+}
+
+async function measure(path: string, label: string): Promise<(string | number)[]> {
+  const training = await readTrainingData(await openTable(path), { label });
+  const { encoding } = training;
+  const { data } = labelledRows(training);
+  const order = shuffle(range(data.rows), createRandom(1));
+  const cut = Math.min(2_500, data.rows >> 1);
+  const history = takeDataset(data, order.subarray(0, cut));
+  const later = order.subarray(cut, cut + 8_000);
+  const rest = takeDataset(data, later);
+  const pools: Pool[] = [];
+  for (const rows of [history, noisy(history, encoding), takeDataset(data, order.subarray(0, 120))]) {
+    pools.push(await poolOf(rows, encoding));
+  }
+  const shuffled = [rest, noisy(rest, encoding)];
+  const sorted = shuffled.map((stream) =>
+    takeDataset(
+      stream,
+      range(stream.rows).sort((a, b) => stream.y[a] - stream.y[b]),
+    ),
+  );
+  const inFileOrder = noisy(takeDataset(data, later.toSorted()), encoding);
+  const { guarded, unguarded } = await trueDrift(pools[0], rest);
+  const floods = (shares: number[]) =>
+    `${shares.filter((share) => share > 0.05).length} (${percent(Math.max(0, ...shares))})`;
+  return [
+    basename(path, ".csv"),
+    percent(await falseDrift(pools, [...shuffled, ...sorted])),
+    percent(await falseDrift(pools, [inFileOrder])),
+    guarded.length,
+    floods(unguarded),
+    floods(guarded),
+  ];
+}
+
+const [label, ...paths] = process.argv.slice(2);
+console.log(
+  "| Table | In drift: shuffled or sorted by label | In drift: file's order | Changes | Floods, no guard | Floods |",
+);
+console.log("|---|--:|--:|--:|--:|--:|");
+for (const path of paths) console.log(`| ${(await measure(path, label)).join(" | ")} |`);
