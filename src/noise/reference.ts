@@ -10,7 +10,7 @@ export interface NoiseReference {
   classCounts: Int32Array;
   /** Needed by `observed` noise only: entry [true, given] of `transition` is the chance of that label. */
   calibration?: { transition: Float64Array };
-  /** Stand-ins for the built-in learners. */
+  /** Learners to use in place of the built-in ones. */
   learners?: Partial<NoiseLearners>;
 }
 
@@ -26,10 +26,12 @@ export interface Beliefs {
   averaged(features: Features): Float32Array;
 }
 
-/** The classifiers that some models consult. Each is given clean rows to learn from. */
+/** The learners that some models consult. Each is given clean rows to learn from. */
 export interface NoiseLearners {
   margins(data: Dataset, kernel: "linear" | "rbf"): (rows: Features & { y: Int32Array }) => Margins;
   beliefs(data: Dataset, hidden: number, seed: string): Beliefs;
   /** Classes × classes: entry [i, j] counts the rows of class i that the classifier takes for j. */
   confusion(data: Dataset): ArrayLike<number>;
+  /** For each row, how many of the clean rows count it among their k nearest. */
+  hubness(data: Dataset, k: number): (rows: Features & { y: Int32Array }) => Float64Array;
 }

@@ -43,6 +43,14 @@ describe("injectTable", () => {
     expect(lines[0]).toBe('{"id":9007199254740993,"meta":{"class":1},"sieve_true_label":0,"sieve_changed":true}');
   });
 
+  test("gives the true label in each row's own spelling, beside a malformed row", async () => {
+    const spellings = ["yes", "Yes", "no", " no"];
+    const text = jsonLines(forty((row) => ({ class: spellings[row % 4] })));
+    const { lines } = await inject("spelt.jsonl", `${text}\n{"class":"yes",bad\n${text}`, "ncar:0.5");
+    const given = forty((row) => spellings[row % 4]);
+    expect(lines.map((line) => JSON.parse(line).sieve_true_label)).toEqual([...given, null, ...given]);
+  });
+
   test("copies rows with no label, and gives noise to rows with no features", async () => {
     const text = ["x,class", ...forty((row) => `${row % 7},${row % 2 ? "a" : "b"}`), "3,", ",a"].join("\n");
     const { summary, lines } = await inject("gaps.csv", text, "sym_cuni_cn:1");
@@ -130,7 +138,7 @@ describe("injectTable", () => {
 
   test("estimates observed noise from the table's own wrong labels", async () => {
     const random = createRandom("observed");
-    const rows = Array.from({ length: 600 }, (_, row) => {
+    const rows = Array.from({ length: 3000 }, (_, row) => {
       const truth = row % 2;
       return `${(4 * truth + random()).toFixed(3)},${random().toFixed(3)},${truth && row % 10 !== 1 ? "b" : "a"}`;
     });

@@ -16,14 +16,18 @@ const tables = irisTables();
 const SEEDS = 1000;
 const LEARNER_SEEDS = 20;
 
+/** The reference's tree is another algorithm, and rounding broke its ties in distance, so these two are given. */
+const learners = {
+  confusion: () => fixtures.confusionFive.flat(),
+  hubness: () => () => Float64Array.from(fixtures.hubness3),
+};
+
 const mean = (values) => sum(values) / values.length;
 const deviation = (values) => Math.sqrt(Math.max(0, mean(values.map((value) => value ** 2)) - mean(values) ** 2));
 
 /** Runs a case for many seeds, and gathers what the reference reports. */
 function run(reference, mode, seeds) {
-  const given =
-    reference.alias === "sym_con_ln" ? { learners: { confusion: () => fixtures.confusionFive.flat() } } : {};
-  const clean = { ...tables[reference.data], ...given };
+  const clean = { ...tables[reference.data], learners };
   const { rows, x, y, levels, classCount } = clean.reference;
   const replays = describeNoise(reference.id).parameters.some(({ name }) => name === "holdout");
   const spec = noiseSpec(reference.id, { ...reference.params, ...(replays && { holdout: 0 }) });

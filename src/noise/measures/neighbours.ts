@@ -66,9 +66,9 @@ export class Neighbours {
 
   /** The stored row that the last query is a replay of: the first with its features and label. −1 if there is none. */
   twin(label: number): number {
-    const { squares, stored } = this;
-    for (let at = 0; at < squares.length; at++) if (squares[at] === 0 && stored.y[at] === label) return at;
-    return -1;
+    let at = this.squares.indexOf(0);
+    while (at >= 0 && this.stored.y[at] !== label) at = this.squares.indexOf(0, at + 1);
+    return at;
   }
 
   /** The last query's `count` nearest stored rows that pass the test, nearest first. Ties go to the earlier row. */
@@ -78,7 +78,9 @@ export class Neighbours {
     let limit = Number.NaN;
     for (let at = 0; at < squares.length; at++) {
       if (squares[at] >= limit || !isAllowed(at)) continue;
-      found.splice(found.findLastIndex((other) => CLEARLY * squares[other] <= squares[at]) + 1, 0, at);
+      let place = found.length;
+      while (place > 0 && squares[at] < CLEARLY * squares[found[place - 1]]) place--;
+      found.splice(place, 0, at);
       if (found.length > count) found.pop();
       if (found.length === count) limit = CLEARLY * squares[found[count - 1]];
     }
@@ -111,6 +113,7 @@ export function borderRatio(clean: CleanData): Measure {
 /** Eq. 5 of Sáez (2022): how many other stored rows have this one among their k nearest, or would have. */
 export function hubness(clean: CleanData, k: number): Measure {
   return clean.remember(`hubness/${k}`, () => {
+    if (clean.learners.hubness) return measure(clean.data, clean.learners.hubness(clean.data, k));
     const search = Neighbours.of(clean);
     const { stored } = search;
     const lastNeighbours = new Int32Array(stored.rows);

@@ -10,6 +10,7 @@ import type { Profile } from "../../pool/types.js";
 import { injectNoise } from "../batch.js";
 import { findModel } from "../catalogue.js";
 import { readsOf } from "../composition.js";
+import type { NoiseLearners } from "../reference.js";
 import { type NoiseSpec, parseNoise } from "../spec.js";
 import { transitionFor } from "./observed.js";
 import { readLabels } from "./read.js";
@@ -26,6 +27,8 @@ export interface InjectOptions extends ColumnOptions {
   inputs?: (string | undefined)[];
   /** Gives `observed` noise its transition matrix. Without it the matrix is estimated from the table. */
   pool?: Pick<Profile, "encoding" | "calibration">;
+  /** Your own learners, in place of the built-in SVM, network, tree or hub count. */
+  learners?: Partial<NoiseLearners>;
   /** Called while that matrix is estimated. */
   onProgress?(done: number, total: number): void;
 }
@@ -48,7 +51,7 @@ export async function injectTable(table: Table, options: InjectOptions): Promise
   const { encoding, records } = training;
   const { clean, places } = labelledPart(training);
   const calibration = isObserved ? await observedCalibration(training, { ...options, seed }) : undefined;
-  const noisy = injectNoise(spec, clean, encoding, seed, calibration);
+  const noisy = injectNoise(spec, clean, encoding, seed, calibration, options.learners);
   if (noisy.smudge && findColumn(SMUDGE_COLUMN, await table.allColumns())) {
     throw new InputError(`Noise ${spec.id} appends the column "${SMUDGE_COLUMN}", which ${table.name} already has.`);
   }

@@ -4,6 +4,7 @@ import type { Chunk, Table } from "../../data/table.js";
 import type { AddedCell, TableWriter } from "../../data/writer.js";
 import type { NoisyDataset } from "../batch.js";
 import { type CellChanges, createCellChanges, decimalOf } from "./cells.js";
+import { givenLabels } from "./given-labels.js";
 import { isChanged } from "./summary.js";
 
 export interface NoisyTable {
@@ -39,8 +40,9 @@ function addedCells({ encoding, noisy }: NoisyTable, chunk: Chunk, places: Int32
     for (let row = 0; row < places.length; row++) cells[row] = cellOf(places[row], row);
     return cells;
   };
+  const labels = givenLabels(chunk, encoding.label);
   const truth = [
-    column((place, row) => (place < 0 ? null : (chunk.cell(row, encoding.label) as AddedCell))),
+    column((place, row) => (place < 0 ? null : labels[row])),
     column((place) => place >= 0 && isChanged(noisy, place)),
   ];
   const { smudge } = noisy;
