@@ -1,4 +1,4 @@
-import { SingleBar } from "cli-progress";
+import { Format, SingleBar } from "cli-progress";
 
 export type OnProgress = (done: number, total: number) => void;
 
@@ -9,7 +9,9 @@ export async function withProgress<Result>(
 ): Promise<Result> {
   if (!process.stderr.isTTY) return work(() => {});
   const bar = new SingleBar({
-    format: `${title} [{bar}] {percentage}%, {eta_formatted} left`,
+    format: `${title} [{bar}] {percentage}%{eta_formatted}`,
+    // Until there is a rate to go by, the library gives a word in place of the time.
+    formatTime: (seconds, ...rest) => (Number.isFinite(seconds) ? `, ${Format.TimeFormat(seconds, ...rest)} left` : ""),
     barsize: 24,
     etaBuffer: 100,
     clearOnComplete: true,
