@@ -5,6 +5,7 @@ import type { JudgedBatch, SourceBatch } from "../pipeline/batches.js";
 import { Lane } from "../pipeline/lane.js";
 import { sieveBatches } from "../pipeline/operator.js";
 import { pull } from "../pipeline/pull.js";
+import type { PartitionWrite } from "../transport/kafka/batch-writer.js";
 import { withClient } from "../transport/kafka/connect.js";
 import { isTransient, pause, retrying } from "../transport/kafka/errors.js";
 import type { Assignment } from "../transport/kafka/group.js";
@@ -13,6 +14,7 @@ import type { Messages } from "../transport/kafka/messages.js";
 import { Transactor } from "../transport/kafka/producer.js";
 import { fetchMessages } from "../transport/kafka/read.js";
 import type { StoredValue } from "../transport/kafka/stored-value.js";
+import { isBackfill, stageBackfill } from "./backfill.js";
 import { type Progress, storedProgress } from "./progress.js";
 import { guardRejections } from "./rejection-guard.js";
 import { releaseName } from "./releases.js";
@@ -42,6 +44,8 @@ interface Claim {
 const BATCHES_IN_HAND = 12;
 /** How long a commit that is under way may take once its partition is revoked. */
 const GRACE = 5000;
+/** Brokers limit an offset's metadata to 4 KiB. */
+const LONGEST_RULE = 1000;
 
 /**
  * Filters one input partition until it is revoked. The partition has a transactional id of its own, so its next owner
@@ -49,6 +53,7 @@ const GRACE = 5000;
  */
 export class PartitionTask {
   private readonly logger: Logger;
+  private readonly transactionalId: string;
   private stableEnd = 0;
   private committed = 0;
   /** Batches whose commit failed in a way that leaves its outcome open. */
@@ -60,6 +65,7 @@ export class PartitionTask {
     private readonly assignment: Assignment,
   ) {
     this.logger = context.logger.child({ partition });
+    this.transactionalId = `${context.config.groupId}-${context.config.topic}-${partition}`;
   }
 
   async run(): Promise<void> {
@@ -85,8 +91,7 @@ export class PartitionTask {
     const { config } = context;
     // A worker that wakes from a long pause must not fence the partition's new owner.
     await this.assignment.confirm();
-    const transactionalId = `${config.groupId}-${config.topic}-${partition}`;
-    const transactor = await Transactor.open(client, transactionalId, config.transactionTimeout);
+    const transactor = await Transactor.open(client, this.transactionalId, config.transactionTimeout);
     const store = storedProgress(config, context.topics.state, partition);
     const found = await store.load(client);
     const next = await resumeOffset(client, config, partition, found?.facts, logger);
@@ -169,32 +174,49 @@ export class PartitionTask {
     return { lane, messages, positions: messages.offsets, next, fetchedAt, turn, decode, savesState: true };
   }
 
+  /** The router holds just these batches only until the first `await`. */
   private async commitBatches(claim: Claim, batches: JudgedBatch<KafkaBatch>[], router?: Router): Promise<void> {
     const last = batches.at(-1);
     if (!last?.state) return;
     for (const batch of batches) guardRejections(this.context.config, claim.progress, batch);
     claim.progress.next = last.source.next;
     this.unconfirmed = batches;
-    await this.commit(claim, last.state, router);
+    await this.commit(claim, last.state, router?.take(), batches);
     this.unconfirmed = [];
     this.count(batches);
     for (const { source } of batches) source.ack();
   }
 
-  private async commit({ transactor, store, progress, lane }: Claim, state: Uint8Array, router?: Router) {
-    const { config, monitor } = this.context;
+  private async commit(
+    claim: Claim,
+    state: Uint8Array,
+    routed: PartitionWrite[] = [],
+    batches: JudgedBatch<KafkaBatch>[] = [],
+  ): Promise<void> {
+    const { config, monitor, outputs } = this.context;
+    const { client, transactor, store, progress, lane } = claim;
     const { pool, rule, since, next } = progress;
-    const partitions = [
-      { partition: this.partition, offset: next, metadata: JSON.stringify({ pool, rule: rule.slice(0, 1000), since }) },
-    ];
-    const writes = [...(router?.take() ?? []), store.write(progress, state)];
+    const metadata = JSON.stringify({ pool, rule: rule.slice(0, LONGEST_RULE), since });
+    const offsets = {
+      groupId: config.groupId,
+      topic: config.topic,
+      partitions: [{ partition: this.partition, offset: next, metadata }],
+    };
+    const stage = () => transactor.stage([...routed, store.write(progress, state)], offsets);
+    const isOld = ({ source }: JudgedBatch<KafkaBatch>) =>
+      outputs && isBackfill(outputs.topics.clean, source.messages.timestamps, config.transactionTimeout);
+    const clean = routed.find(({ topic }) => topic === config.cleanTopic);
     const started = performance.now();
-    const seconds = () => (performance.now() - started) / 1000;
-    await transactor.commit(writes, { groupId: config.groupId, topic: config.topic, partitions }).catch((error) => {
-      monitor.countTransaction("failed", seconds());
-      throw error;
-    });
-    monitor.countTransaction("committed", seconds());
+    let result: "committed" | "failed" = "failed";
+    try {
+      await (clean && batches.some(isOld)
+        ? stageBackfill(client, `${this.transactionalId}-marker`, clean, stage)
+        : stage());
+      await transactor.end(true);
+      result = "committed";
+    } finally {
+      monitor.countTransaction(result, (performance.now() - started) / 1000);
+    }
     monitor.setStatus(this.partition, lane.judge.status());
     this.committed = next;
     this.reportLag();

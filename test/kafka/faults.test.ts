@@ -63,7 +63,7 @@ class Rig {
     return replica;
   }
 
-  /** Writes records in many small batches, and strikes at a random one, so that transactions are under way. */
+  /** Writes records in many small batches, and strikes in the first transaction after a random one of them. */
   async feedThrough(fault, count, producer) {
     for (const replica of this.replicas) await replica.until(async () => (await replica.get("/readyz")).ok);
     await this.caughtUp();
@@ -75,12 +75,24 @@ class Rig {
       writes.push(await this.topic.writes(recordsFrom(at, Math.min(size, end - at))));
     let striking = Promise.resolve();
     for (const [step, write] of writes.entries()) {
-      if (step === moment) striking = this[fault](place);
+      if (step === moment) striking = this.openTransaction(place, end).then(() => this[fault](place));
       await producer.send(write);
       await sleep(10);
     }
     this.fed = end;
     await striking;
+  }
+
+  /** Waits until the replica is inside a transaction, or there is no more work for one. */
+  openTransaction(place, end) {
+    const [partition] = this.replicas[place].log.findLast(({ msg }) => /Joined/.test(msg))?.partitions ?? [];
+    const clean = this.topic.output("clean");
+    return clean.with((client) => {
+      const offset = (bound) => client.offsetOf(clean.name, partition ?? 0, bound);
+      const isDue = async () =>
+        (await offset("end")) > (await offset("stableEnd")) || (await progressOf(this.topic)) >= end;
+      return until(() => retrying(isDue), 1);
+    });
   }
 
   caughtUp() {

@@ -84,6 +84,12 @@ export class Transactor {
     await Promise.all([this.write(filled), offsets && this.stageOffsets(offsets)]);
   }
 
+  /** Commits an empty transaction, which leaves a marker in the partition. */
+  async mark(topic: string, partition: number): Promise<void> {
+    await this.ask("AddPartitionsToTxn", { topics: [{ topic, partitions: [partition] }] });
+    await this.end(true);
+  }
+
   async end(isCommitted: boolean): Promise<void> {
     await this.ask("EndTxn", { transactionResult: isCommitted });
   }

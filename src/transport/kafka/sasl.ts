@@ -1,18 +1,41 @@
-import type { SASLOptions } from "kafkajs";
+import type { AuthenticationProviderArgs, Mechanism, SASLOptions } from "kafkajs";
 import { readSecret } from "../../config/credentials.js";
 import type { Connection } from "../../config/settings.js";
+import { messageOf } from "../../core/errors.js";
+import { TransientError } from "./errors.js";
+
+const LENGTH_BYTES = 4;
 
 /** Secrets in files are read at each login, so they can be rotated. */
-export function saslOptions(connection: Connection): SASLOptions | undefined {
+export function saslOptions(connection: Connection): SASLOptions | Mechanism | undefined {
   const { saslMechanism: mechanism, saslUsername: username = "", saslTokenUrl } = connection;
   if (!mechanism) return undefined;
   if (mechanism !== "oauthbearer") {
     return { mechanism, username, password: readSecret(connection, "saslPassword") } as SASLOptions;
   }
-  const oauthBearerProvider = async () => ({
-    value: saslTokenUrl ? await tokenFrom(saslTokenUrl, connection) : (readSecret(connection, "saslToken") ?? ""),
+  const authenticationProvider = ({ saslAuthenticate }: AuthenticationProviderArgs) => ({
+    async authenticate() {
+      const token = saslTokenUrl ? await tokenFrom(saslTokenUrl, connection) : readSecret(connection, "saslToken");
+      await presentToken(token ?? "", saslAuthenticate);
+    },
   });
-  return { mechanism, oauthBearerProvider };
+  return { mechanism, authenticationProvider };
+}
+
+/** At the start it is reported. Later it is tried again, since tokens and their endpoints come and go. */
+class SASLLoginError extends TransientError {
+  override name = "SASLLoginError";
+}
+
+/** RFC 7628. A broker refuses a token by answering with a status, which kafkajs's own provider takes for success. */
+async function presentToken(token: string, exchange: AuthenticationProviderArgs["saslAuthenticate"]): Promise<void> {
+  const message = Buffer.from(`\0\0\0\0n,,\x01auth=Bearer ${token}\x01\x01`);
+  message.writeInt32BE(message.length - LENGTH_BYTES);
+  const status = await exchange<string>({
+    request: { encode: () => message },
+    response: { decode: (bytes) => bytes.subarray(LENGTH_BYTES), parse: String },
+  });
+  if (status) throw new SASLLoginError(`the broker refused the token: ${status}`);
 }
 
 interface Grant {
@@ -48,10 +71,12 @@ async function requestGrant(url: string, connection: Connection): Promise<Grant>
     body,
     redirect: "error",
     signal: AbortSignal.timeout(connection.requestTimeout),
+  }).catch((error) => {
+    throw new SASLLoginError(`sasl-token-url did not answer: ${messageOf(error.cause ?? error)}`);
   });
-  if (!response.ok) throw new Error(`sasl-token-url answered ${response.status}`);
+  if (!response.ok) throw new SASLLoginError(`sasl-token-url answered ${response.status}`);
   // A parser's message would quote the answer, which may hold a token.
   const grant = (await response.json().catch(() => undefined)) as Grant | undefined;
-  if (typeof grant?.access_token !== "string") throw new Error("sasl-token-url gave no access_token");
+  if (typeof grant?.access_token !== "string") throw new SASLLoginError("sasl-token-url gave no access_token");
   return grant;
 }

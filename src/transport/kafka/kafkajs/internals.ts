@@ -5,7 +5,7 @@
  */
 import { createRequire } from "node:module";
 import type { Socket } from "node:net";
-import type { Logger, SASLOptions } from "kafkajs";
+import type { Logger, Mechanism, SASLOptions } from "kafkajs";
 
 const require = createRequire(import.meta.url);
 
@@ -54,9 +54,10 @@ export interface ConnectionOptions {
   host: string;
   port: number;
   clientId: string;
-  sasl?: SASLOptions;
+  sasl?: SASLOptions | Mechanism;
   connectionTimeout: number;
   requestTimeout: number;
+  reauthenticationThreshold: number;
   logger: Logger;
   socketFactory: SocketFactory;
   ssl?: object;

@@ -19,6 +19,12 @@ export interface Address {
   port: number;
 }
 
+/**
+ * How long before its session ends a connection logs in again. Within kafkajs's default of ten seconds it would do so
+ * at every request, and brokers allow one login a second.
+ */
+const LOGIN_MARGIN = 2000;
+
 /** The connections to one broker. Closing it fails every waiting request at once, which kafkajs cannot do. */
 export class Link {
   private readonly sockets = new Set<Socket>();
@@ -33,6 +39,7 @@ export class Link {
       ...{ host, port, clientId, connectionTimeout, requestTimeout },
       ssl: tlsOptions(connection) || undefined,
       sasl: saslOptions(connection),
+      reauthenticationThreshold: LOGIN_MARGIN,
       logger: SILENT,
       socketFactory: (options) => this.openSocket(options),
     });
