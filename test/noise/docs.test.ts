@@ -1,15 +1,11 @@
-import { readFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
-import { expect, test } from "vitest";
+import { test } from "vitest";
 import { GROUPS, listNoises, listParts, TAXONOMY } from "../../src/noise/describe.js";
+import { expectGenerated, markdownTable } from "../support/generated.js";
 
-const PAGE = fileURLToPath(new URL("../../docs/noise-models.md", import.meta.url));
 /** The page explains these once. */
 const COMMON = ["level", "exact", "order", "holdout"];
 
 const code = (text) => `\`${text}\``;
-const table = (head, rows) =>
-  [head, head.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 const settings = ({ parameters, numericOnly }) =>
   parameters
     .filter(({ name, default: fallback }) => !COMMON.includes(name) || (name === "level" && fallback))
@@ -17,7 +13,7 @@ const settings = ({ parameters, numericOnly }) =>
     .concat(numericOnly ? ["numeric only"] : [])
     .join(", ");
 const partsTable = (role) =>
-  table(
+  markdownTable(
     [role, "meaning", "parameters"],
     listParts()
       .filter((part) => part.role === role)
@@ -25,7 +21,7 @@ const partsTable = (role) =>
   );
 
 const SECTIONS = {
-  catalogue: table(
+  catalogue: markdownTable(
     ["id", "alias", "taxonomy", "groups", "composition", "parameters"],
     listNoises().map((model) => [
       code(model.id),
@@ -36,7 +32,7 @@ const SECTIONS = {
       settings(model),
     ]),
   ),
-  taxonomy: table(["class", "meaning"], Object.entries(TAXONOMY)),
+  taxonomy: markdownTable(["class", "meaning"], Object.entries(TAXONOMY)),
   groups: `${Object.entries(GROUPS)
     .map((group) => group.join(" "))
     .join(", ")}.`,
@@ -44,12 +40,4 @@ const SECTIONS = {
   disruptions: partsTable("disruption"),
 };
 
-test("the page's tables are those of the code (vitest -u rewrites them)", async () => {
-  let page = readFileSync(PAGE, "utf8");
-  for (const [name, content] of Object.entries(SECTIONS)) {
-    const section = new RegExp(`(?<=<!-- generated: ${name} -->\n)[^]*?(?=<!-- end -->)`);
-    expect(page).toMatch(section);
-    page = page.replace(section, () => `\n${content}\n\n`);
-  }
-  await expect(page).toMatchFileSnapshot(PAGE);
-});
+test("the page's tables are those of the code", () => expectGenerated("noise-models.md", SECTIONS));
