@@ -11,6 +11,7 @@ import { counted } from "../../report/numbers.js";
 import { formatStudy } from "../../report/study-text.js";
 import { notice, printJson, safeText } from "../../report/terminal.js";
 import { withProgress } from "../progress.js";
+import { collect } from "../repeated.js";
 import { parseShare } from "../share.js";
 import { addColumnOptions, addReadOptions } from "../table-options.js";
 import { parseThreads } from "../threads.js";
@@ -83,8 +84,4 @@ function parseList(text: string): string[] {
 function parseCount(text: string): number {
   if (/^\d+$/.test(text)) return Number(text);
   throw new InvalidArgumentError("Give a whole number.");
-}
-
-function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
 }
