@@ -4,6 +4,7 @@ import { range, sum } from "../../src/core/arrays.js";
 import { createRandom, randomBelow, randomNormal } from "../../src/core/random.js";
 import { takeDataset } from "../../src/data/batch.js";
 import { learnersNamed } from "../../src/learners/catalogue.js";
+import { fitLinearSvm, fitRadialSvm } from "../../src/learners/paper/pairwise-svm.js";
 import { solveSvm } from "../../src/learners/paper/smo.js";
 import { buildInputMap } from "../../src/shapes/input-map.js";
 import { predict } from "../../src/shapes/predict.js";
@@ -337,6 +338,22 @@ describe("support vector machines", () => {
       { levels: [0, 3, 4, 0] },
     );
     expect(modelOf("rbf-svm", data).gamma).toBe(1 / (1 + 3 + 3));
+  });
+
+  test("with two classes, probabilities follow the margin and keep the machine's vote", () => {
+    const [training, fresh] = [crossed(200, 1), crossed(200, 2)];
+    const [linear, radial] = ["linear-svm", "rbf-svm"].map((name) => modelOf(name, training));
+    expect(votes(linear, fresh)).toEqual(votes(fitLinearSvm(training, linear.input), fresh));
+    expect(votes(radial, fresh)).toEqual(votes(fitRadialSvm(training, radial.input, radial.gamma), fresh));
+    const [, near, , far] = predict(
+      radial,
+      tableOf([
+        [0.4, 0.4, 1],
+        [1.2, 1.2, 1],
+      ]),
+      2,
+    );
+    expect(far).toBeGreaterThan(near);
   });
 
   test("there is a machine for each pair of classes", () => {

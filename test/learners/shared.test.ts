@@ -24,6 +24,12 @@ function withCells(data, change) {
   return { ...data, x: data.x.map((value, at) => change(value, at % data.levels.length, random)) };
 }
 
+function withExtremes(data) {
+  return withCells(data, (value, column, random) =>
+    column === 2 ? value : [3e38, -3e38, 1e-40, value][randomBelow(4, random)],
+  );
+}
+
 describe.each(ALL_LEARNERS.map((learner) => [learner.name, learner]))("%s", (_, learner) => {
   let fitted: Fit | undefined;
   const usual = () => (fitted ??= learner.fit(training, "1"));
@@ -39,6 +45,13 @@ describe.each(ALL_LEARNERS.map((learner) => [learner.name, learner]))("%s", (_, 
   test("learns three classes from numbers and categories", () => {
     expectChances(predict(usual().model, fresh, 3), fresh);
     expect(accuracyOf(usual().model, fresh)).toBeGreaterThan(0.85);
+  });
+
+  test("learns two classes, and gives probabilities for numbers far outside its training range", () => {
+    const two = { labelOf: (label) => +(label === 1), classCount: 2 };
+    const scored = mixed(300, "fresh", two);
+    expect(accuracyOf(fitSoundly(mixed(150, "training", two), withExtremes(scored)), scored)).toBeGreaterThan(0.85);
+    expectChances(predict(usual().model, withExtremes(fresh), 3), fresh);
   });
 
   test("gives the same fit for the same seed, and leaves its input alone", () => {
@@ -96,13 +109,6 @@ describe.each(ALL_LEARNERS.map((learner) => [learner.name, learner]))("%s", (_, 
     expect(unknown).toEqual(gap);
   });
 
-  test("gives probabilities for numbers far outside its training range", () => {
-    const extreme = withCells(fresh, (value, column, random) =>
-      column === 2 ? value : [3e38, -3e38, 1e-40, value][randomBelow(4, random)],
-    );
-    expectChances(predict(usual().model, extreme, 3), extreme);
-  });
-
   test("is not thrown by constant and empty columns", () => {
     const padded = (data) =>
       datasetOf(
@@ -144,7 +150,9 @@ describe.each(ALL_LEARNERS.map((learner) => [learner.name, learner]))("%s", (_, 
     fc.assert(fc.property(fc.array(row, { minLength: 1, maxLength: 40 }), fitsSoundly), { seed: 1, numRuns: 15 });
   });
 
-  test.runIf(learner.holdsOut)("holds a row out together with its copies", () => {
+  if (!learner.holdsOut) return;
+
+  test("holds a row out together with its copies", () => {
     expect(agreementOf(usual().heldOut, training)).toBeGreaterThan(0.85);
     const arbitrary = generated(100, "noise", (random) => [random(), random(), random(), randomBelow(2, random)]);
     const copies = takeDataset(

@@ -1,4 +1,4 @@
-import cephes from "cephes";
+import { createRequire } from "node:module";
 import { range, sum } from "../../core/arrays.js";
 import type { Dataset } from "../../data/batch.js";
 import type { Learner } from "../learner.js";
@@ -7,7 +7,8 @@ import { branchAt, compileTree, MAX_DEPTH, type Split, type TreeNode } from "./d
 import { RankTally } from "./rank-tally.js";
 import { type RankedColumn, rankedColumns } from "./ranks.js";
 
-await cephes.compiled;
+/** Cephes compiles WebAssembly as it loads, so that waits until a tree needs it. */
+const load = createRequire(import.meta.url);
 
 const MIN_SPLIT = 20;
 const MIN_LEAF = 7;
@@ -186,5 +187,5 @@ function countPositive(counts: Float64Array): number {
 function chiSquareBelow({ statistic, freedom }: Association): number {
   const logTail = (freedom * (1 + Math.log(statistic / freedom)) - statistic) / 2;
   if (logTail < -50) return statistic > freedom ? 1 : 0;
-  return 1 - cephes.chdtrc(freedom, statistic);
+  return 1 - load("cephes").chdtrc(freedom, statistic);
 }

@@ -1,6 +1,7 @@
 import { mappedWidth } from "../../shapes/input-map.js";
 import type { Learner } from "../learner.js";
 import { type Coding, encodeInputs } from "./encoded-inputs.js";
+import { withMargins } from "./margins.js";
 import { fitRadialSvm } from "./pairwise-svm.js";
 
 /** R's model matrix without an intercept: every category of the first categorical feature, all but one of the others. */
@@ -14,6 +15,6 @@ export const rbfSvm: Learner = {
   name: "rbf-svm",
   fit(data) {
     const input = encodeInputs(data, MODEL_MATRIX);
-    return { model: fitRadialSvm(data, input, 1 / Math.max(1, mappedWidth(input))) };
+    return { model: withMargins(fitRadialSvm(data, input, 1 / Math.max(1, mappedWidth(input))), data.classCount) };
   },
 };
