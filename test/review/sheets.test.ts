@@ -62,6 +62,15 @@ describe("answers in a file", () => {
     });
   });
 
+  test("keep their sample's share when a spreadsheet saves it with a decimal comma or as a percentage", async () => {
+    const file = saved("shares.csv", [
+      "label;sieve_id;sieve_outcome;sieve_review_share;sieve_wrong",
+      "a;t:0:1;passed;0,1;no",
+      "a;t:0:2;passed;2,5%;no",
+    ]);
+    expect((await review([file])).passed.records).toBe(50);
+  });
+
   test.each([
     [[HEAD, "1,cat,flagged,dog,dgo,"], /row 1: sieve_answer is "dgo".*Did you mean "dog"/],
     [[HEAD, "1,cat,flagged,dog,,", "2,cat,flagged,dog,correct,"], /row 2: .* no label of these records/],

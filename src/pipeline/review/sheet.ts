@@ -1,9 +1,12 @@
 import { basename } from "node:path";
 import { InputError } from "../../core/errors.js";
 import { Outcome } from "../../core/outcomes.js";
-import { cellText, foldName, quoted } from "../../data/cells/text.js";
+import { parseFormattedNumber } from "../../data/cells/numbers.js";
+import { foldName, quoted } from "../../data/cells/text.js";
 import type { Chunk, Table } from "../../data/chunk.js";
 import { findColumn, requireColumn } from "../../data/columns.js";
+import { LookupReader } from "../../data/field-encoders.js";
+import { Fields } from "../../data/fields.js";
 import { createTableWriter, type WriterOptions } from "../../data/writer.js";
 import { verdictId } from "../verdict-id.js";
 import { type Answer, REVIEW_COLUMNS, readAnswer } from "./answer.js";
@@ -12,12 +15,41 @@ import type { Reviewable } from "./ledger.js";
 
 type Role = keyof typeof REVIEW_COLUMNS;
 
+/** Holds one column of a chunk as trimmed text. */
+class TextColumn extends LookupReader<string> {
+  cells: string[] = [];
+
+  protected resolve(text: string): string {
+    return text;
+  }
+
+  protected store(row: number, text: string): void {
+    this.cells[row] = text;
+  }
+}
+
 /** A table of verdicts, of answers or of both: from `filter`, `audit`, `export` or `drawSheet`, or made by hand. */
 export class Sheet {
+  /** The file's name, with no folder. */
+  readonly name: string;
+  private readonly columns = new Map<string, TextColumn>();
+  private readonly fields: Fields;
+  /** The chunk whose cells `columns` hold. */
+  private held?: Chunk;
+
   private constructor(
     readonly table: Table,
-    private readonly columns: Partial<Record<Role, string>>,
-  ) {}
+    names: Partial<Record<Role, string>>,
+  ) {
+    const readers = Object.entries(names).flatMap(([role, name]): [string, TextColumn][] => {
+      if (name === undefined) return [];
+      const column = new TextColumn();
+      this.columns.set(role, column);
+      return [[name, column]];
+    });
+    this.fields = new Fields(readers);
+    this.name = basename(table.name);
+  }
 
   /** `label` names the column of given labels, for a table that has no `sieve_given`. */
   static async open(table: Table, label?: string): Promise<Sheet> {
@@ -29,7 +61,7 @@ export class Sheet {
   }
 
   has(role: Role): boolean {
-    return this.columns[role] !== undefined;
+    return this.columns.has(role);
   }
 
   hasAnswers(): boolean {
@@ -45,18 +77,22 @@ export class Sheet {
   }
 
   placeOf(chunk: Chunk, row: number): string {
-    return `${basename(this.table.name)}, row ${chunk.first + row + 1}`;
+    return `${this.name}, row ${chunk.first + row + 1}`;
   }
 
   text(role: Role, chunk: Chunk, row: number): string {
-    const column = this.columns[role];
-    return column === undefined ? "" : cellText(chunk.cell(row, column)).trim();
+    if (chunk !== this.held) {
+      for (const column of this.columns.values()) column.cells = new Array<string>(chunk.rows).fill("");
+      chunk.feed(this.fields, 0);
+      this.held = chunk;
+    }
+    return this.columns.get(role)?.cells[row] ?? "";
   }
 
   /** A table with no ids is a topic of one partition, named after its file. */
   idAt(chunk: Chunk, row: number): string {
     if (this.has("id")) return this.text("id", chunk, row);
-    return verdictId({ topic: basename(this.table.name), partition: 0, offset: chunk.first + row });
+    return verdictId({ topic: this.name, partition: 0, offset: chunk.first + row });
   }
 
   answerAt(chunk: Chunk, row: number): Answer | undefined {
@@ -81,7 +117,7 @@ export class Sheet {
   }
 
   private shareAt(chunk: Chunk, row: number): number {
-    const share = Number(this.columns.share && chunk.object(row)[this.columns.share]);
+    const share = parseFormattedNumber(this.text("share", chunk, row).replace(",", "."));
     if (share > 0 && share <= 1) return share;
     const needed = `${REVIEW_COLUMNS.share}, the share that it was sampled at`;
     throw new InputError(`${this.placeOf(chunk, row)}: a passed record needs ${needed}.`);

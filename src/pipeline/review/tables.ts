@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import { InputError } from "../../core/errors.js";
 import type { Table } from "../../data/chunk.js";
 import { type Answer, REVIEW_COLUMNS } from "./answer.js";
@@ -29,7 +28,7 @@ export async function answersOf(sheets: readonly Sheet[]): Promise<[id: string, 
 function checkIds(sheets: readonly Sheet[]): void {
   const names = new Set<string>();
   for (const sheet of sheets.filter((sheet) => !sheet.has("id"))) {
-    const name = basename(sheet.table.name);
+    const { name } = sheet;
     if (!sheet.has("outcome")) throw new InputError(`${sheet.table.name} has neither ${id} nor ${outcome}.`);
     if (names.has(name)) throw new InputError(`Two tables with no ${id} are named ${name}. Rename one.`);
     names.add(name);
