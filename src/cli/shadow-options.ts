@@ -1,12 +1,11 @@
 import type { Command } from "commander";
 import { DEFAULT_SCENARIO, type ShadowOptions } from "../pipeline/shadow/plan.js";
 import { loadPool } from "../pool/file.js";
+import { collect } from "./repeated.js";
 import { parseShare } from "./share.js";
 
 /** As a command line or the configuration gives them: the challenger is a path. */
 export type ShadowFlags = Omit<ShadowOptions, "challenger"> & { challenger?: string };
-
-const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 
 export function addShadowOptions(command: Command): Command {
   return command

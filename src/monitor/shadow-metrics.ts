@@ -1,9 +1,10 @@
 import { Counter, type Registry } from "prom-client";
 import { armTrials, injectionCounts } from "../pipeline/shadow/summary.js";
 import { ANCHOR_PARTS, addTallies, type ShadowTally, TRIAL_KINDS } from "../pipeline/shadow/tally.js";
+import type { Logger } from "./logger.js";
 
 /** A test with more series of trials than this exports only its results from injection. */
-export const MOST_TRIAL_SERIES = 50_000;
+const MOST_TRIAL_SERIES = 50_000;
 
 type Series = [labels: Record<string, string>, value: number];
 
@@ -23,7 +24,7 @@ function* resultSeries(tally: ShadowTally): Iterable<Series> {
 }
 
 /** Whether the counters that the estimated figures need are exported for this test. */
-export function exportsTrials(tally: ShadowTally): boolean {
+function exportsTrials(tally: ShadowTally): boolean {
   return 2 * tally.trials.length <= MOST_TRIAL_SERIES;
 }
 
@@ -91,7 +92,11 @@ export class ShadowMetrics {
   }
 
   /** Starts a test with every series at zero, unless it is the one under way. Another pool or rule is another test. */
-  use(empty: ShadowTally): void {
+  use(empty: ShadowTally, logger?: Pick<Logger, "warn">): void {
+    if (!exportsTrials(empty)) {
+      const cause = `This shadow test needs more than ${MOST_TRIAL_SERIES} series`;
+      logger?.warn(`${cause}, so Prometheus gets no estimated figures or verdicts. Use fewer arms or scenarios.`);
+    }
     this.total = addTallies(this.total, empty);
   }
 
