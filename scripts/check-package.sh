@@ -21,14 +21,14 @@ for way in "$@"; do
   cd "$work/$way"
   echo '{ "type": "module", "private": true }' >package.json
   from=$(source_of "$way")
-  npm install --no-audit --no-fund --prefer-offline --loglevel error "$from" rxjs "typescript@$typescript" @types/node@20
+  npm install --no-audit --no-fund --prefer-offline --loglevel error "$from" rxjs "typescript@$typescript"
   npx --no labelsieve demo --save . | grep Precision
   npx --no labelsieve train history.csv --label colour --out trained.pool >/dev/null
   npx --no labelsieve filter incoming.csv --pool trained.pool --out judged.csv
   npx --no labelsieve run --help >/dev/null
   grep -q ',flagged,' judged.csv
   cp "$root/test/package/consumer.ts" .
-  npx --no -- tsc --strict --module nodenext --target es2022 --types node consumer.ts
+  npx --no -- tsc --strict --module nodenext --target es2022 consumer.ts
   node consumer.js
   echo "Installed $way: the commands and the library work."
 done

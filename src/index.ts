@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 export type { AuditSummary } from "./audit/summary.js";
 export { InputError } from "./core/errors.js";
 export type { OutcomeName, ReasonName } from "./core/outcomes.js";
