@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { collect } from "./repeated.js";
 
 /** Adds the options of `ReadOptions`, under the same names. */
 export function addReadOptions(command: Command): Command {
@@ -24,10 +25,6 @@ export function addColumnOptions(command: Command): Command {
     .option("--group <column>", "rows that share its value never vouch for each other")
     .option("--annotator <column>", "the column that says who gave the label")
     .option("--exact-labels", "labels that differ by case or spaces are different classes, and NA or ? is a class");
-}
-
-function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
 }
 
 function parseDelimiter(text: string): string {
