@@ -1,4 +1,4 @@
-import { argmax, range } from "../core/arrays.js";
+import { argmax, range, sum } from "../core/arrays.js";
 import { createRandom, shuffle } from "../core/random.js";
 import { type Dataset, takeDataset, UNKNOWN } from "../data/batch.js";
 import { BINS, type Binning, binOf, fitBinning } from "./binning.js";
@@ -19,6 +19,8 @@ export interface Baseline {
   stratumRows: Float32Array;
   /** Most important first. */
   watched: WatchedFeature[];
+  /** The importance of all the minor features together. In an embedding it is large, though no one number matters. */
+  minorImportance: number;
 }
 
 /** Rows are compared with their like: those with the same predicted class, whose label agrees with it or does not. */
@@ -32,6 +34,11 @@ const PROBED_ROWS = 128;
 const PROBED_FEATURES = 40;
 const WATCHED_FEATURES = 24;
 const LEAST_IMPORTANCE = 0.01;
+const MAJOR_IMPORTANCE = 0.05;
+
+export function isMinor({ importance }: WatchedFeature): boolean {
+  return importance < MAJOR_IMPORTANCE;
+}
 
 /**
  * Finds the features that the pool relies on, by spoiling each in turn on a few rows, and records how they are spread.
@@ -56,13 +63,21 @@ export async function measureBaseline(data: Dataset, scorer: Scorer, heldOut: Fl
   const likeliest = range(levels.length).sort((first, second) => associations[second] - associations[first]);
   const candidates = Array.from(likeliest.subarray(0, PROBED_FEATURES), countFeature);
 
-  const probed = takeDataset(data, order.subarray(0, PROBED_ROWS));
-  const { posterior } = await scorer.score(probed);
-  for (const watched of candidates) watched.importance = await importanceOf(watched.feature, probed, posterior, scorer);
+  const effectOf = await createProbe(takeDataset(data, order.subarray(0, PROBED_ROWS)), scorer);
+  for (const watched of candidates) {
+    for (const value of spoiltValues(data, counted, watched.feature)) {
+      watched.importance = Math.max(watched.importance, await effectOf([watched.feature], value));
+    }
+  }
+  const major = new Set(candidates.filter((watched) => !isMinor(watched)).map(({ feature }) => feature));
+  const minorImportance = await effectOf(
+    likeliest.filter((feature) => !major.has(feature)),
+    Number.NaN,
+  );
   const watched = candidates
-    .filter(({ importance }) => importance >= LEAST_IMPORTANCE)
+    .filter(({ importance }) => importance >= LEAST_IMPORTANCE || minorImportance >= MAJOR_IMPORTANCE)
     .sort((first, second) => second.importance - first.importance);
-  return { stratumRows, watched: watched.slice(0, WATCHED_FEATURES) };
+  return { stratumRows, watched: watched.slice(0, WATCHED_FEATURES), minorImportance };
 }
 
 /** Pearson's chi-squared between bin and stratum, up to a constant. It chooses which features of a wide table to probe. */
@@ -76,25 +91,25 @@ function association(counts: Float32Array, stratumRows: Float32Array): number {
   return total;
 }
 
-/** Like Breiman's permutation importance ("Random forests", 2001), but with the values that a broken feed would send. */
-async function importanceOf(feature: number, probed: Dataset, before: Float32Array, scorer: Scorer): Promise<number> {
-  let importance = 0;
-  for (const value of spoiltValues(probed, feature)) {
+/**
+ * Gives how far the pool's answers on these rows move, from 0 to 1, when some features are set to one value. It is
+ * Breiman's permutation importance ("Random forests", 2001), but with the values that a broken feed would send.
+ */
+async function createProbe(probed: Dataset, scorer: Scorer) {
+  const before = (await scorer.score(probed)).posterior;
+  return async (features: Iterable<number>, value: number): Promise<number> => {
     const x = probed.x.slice();
-    for (let at = feature; at < x.length; at += probed.levels.length) x[at] = value;
+    for (const feature of features) for (let at = feature; at < x.length; at += probed.levels.length) x[at] = value;
     const { posterior } = await scorer.score({ ...probed, x });
-    let moved = 0;
-    for (let at = 0; at < posterior.length; at++) moved += Math.abs(posterior[at] - before[at]);
-    importance = Math.max(importance, moved / (2 * probed.rows));
-  }
-  return importance;
+    return sum(posterior.map((chance, at) => Math.abs(chance - before[at]))) / (2 * probed.rows);
+  };
 }
 
-/** A gap, and values far below and far above the others; or an unknown category. */
-function spoiltValues({ levels, x }: Dataset, feature: number): number[] {
+/** A gap, and values far below and far above those of the listed rows; or an unknown category. */
+function spoiltValues({ levels, x }: Dataset, rows: Int32Array, feature: number): number[] {
   if (levels[feature] > 0) return [UNKNOWN];
   let largest = 0;
-  for (let at = feature; at < x.length; at += levels.length) largest = Math.max(largest, Math.abs(x[at]) || 0);
+  for (const row of rows) largest = Math.max(largest, Math.abs(x[row * levels.length + feature]) || 0);
   const far = Math.min(1e30, 10 * (largest || 1));
   return [Number.NaN, -far, far];
 }

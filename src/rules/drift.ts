@@ -1,6 +1,6 @@
 import { sum } from "../core/arrays.js";
 import { featureNames } from "../data/encoding.js";
-import type { WatchedFeature } from "../pool/baseline.js";
+import { isMinor, type WatchedFeature } from "../pool/baseline.js";
 import { ABSENT_BIN, BINS, binOf } from "../pool/binning.js";
 import type { Profile } from "../pool/types.js";
 import { ShiftTest } from "./shift-test.js";
@@ -103,13 +103,21 @@ export class DriftGuard {
     state[IN_BLOCK] = 0;
     state[SQUARED_WEIGHT] += BLOCK / 2;
     test.setWindow(strata, state[SQUARED_WEIGHT]);
-    let highest = 0;
-    for (let at = 0; at < watched.length; at++) {
-      levels[at] = (test.shiftOf(watched[at], counts, at * BINS) * watched[at].importance) / HARM;
-      highest = Math.max(highest, levels[at]);
-    }
-    state[ACTIVE] = +(highest >= (this.hasDrifted() ? RECOVERY : 1));
+    this.setLevels(watched.map((feature, at) => test.shiftOf(feature, counts, at * BINS)));
+    state[ACTIVE] = +levels.some((level) => level >= (this.hasDrifted() ? RECOVERY : 1));
     state[SQUARED_WEIGHT] *= FADE ** 2;
     for (let at = SCALARS + watched.length; at < state.length; at++) state[at] *= FADE;
+  }
+
+  /** A minor feature counts with the importance of them all, for as much of its shift as over a third of them share. */
+  private setLevels(shifts: number[]): void {
+    const { watched, levels } = this;
+    const minorShifts = shifts.filter((_, at) => isMinor(watched[at])).sort((first, second) => second - first);
+    const shared = minorShifts[Math.ceil(minorShifts.length / 3)] ?? 0;
+    const minorImportance = this.profile.baseline?.minorImportance ?? 0;
+    for (const [at, feature] of watched.entries()) {
+      const together = isMinor(feature) ? Math.min(shifts[at], shared) * minorImportance : 0;
+      levels[at] = Math.max(shifts[at] * feature.importance, together) / HARM;
+    }
   }
 }

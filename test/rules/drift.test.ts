@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { from, lastValueFrom, toArray } from "rxjs";
 import { describe, expect, test } from "vitest";
+import { createRandom, randomNormal } from "../../src/core/random.js";
 import { sieve, train } from "../../src/index.js";
 import { ABSENT_BIN, binOf, fitBinning, rankOf } from "../../src/pool/binning.js";
 import { blobs, f1Of, flipped, rowsOfCsv } from "../support/streams.js";
@@ -79,6 +80,34 @@ describe("a pool that leans on a number and a category", async () => {
       flipped(after, 0.2).toSorted((a, b) => a.kind.localeCompare(b.kind)),
     );
     expect(shareOf(verdicts, "drift")).toBe(0);
+  });
+});
+
+describe("a pool that leans on an embedding, of which no one number matters", async () => {
+  const random = createRandom(1);
+  const centres = () => [0, 1].map(() => Array.from({ length: 200 }, () => 0.6 * randomNormal(random)));
+  const draw = (rows, model) =>
+    Array.from({ length: rows }, (_, at) => ({
+      embedding: model[at % 2].map((centre) => centre + randomNormal(random)),
+      age: randomNormal(random),
+      label: "ab"[at % 2],
+    }));
+  const model = centres();
+  const pool = await train(draw(400, model), { label: "label", threads: 1 });
+
+  test.each([
+    ["absent", draw(1500, model).map(({ embedding, ...rest }) => rest)],
+    ["from another model", draw(1500, centres())],
+  ])("it is drift when the embedding is %s", async (_, rows) => {
+    expect(pool.baseline.watched[0].importance).toBeLessThan(0.05);
+    const { verdicts, status } = await streamed(pool, rows);
+    expect([shareOf(verdicts.slice(1000), "suspected-mislabel"), status.drift.active]).toEqual([0, true]);
+  });
+
+  test("it is no drift when one of its numbers breaks", async () => {
+    const rows = flipped(draw(1500, model), 0.2);
+    for (const row of rows) row.embedding[pool.baseline.watched.at(-1).feature] += 5;
+    expect((await streamed(pool, rows)).status.drift.active).toBe(false);
   });
 });
 
