@@ -3,7 +3,7 @@ import { featureNames } from "../data/encoding.js";
 import { isMinor, type WatchedFeature } from "../pool/baseline.js";
 import { ABSENT_BIN, BINS, binOf } from "../pool/binning.js";
 import type { Profile } from "../pool/types.js";
-import { ShiftTest } from "./shift-test.js";
+import { type Shift, ShiftTest } from "./shift-test.js";
 
 export interface DriftStatus {
   /** True while features that matter to the pool differ from its training data. Adaptation has then stopped. */
@@ -110,14 +110,17 @@ export class DriftGuard {
   }
 
   /** A minor feature counts with the importance of them all, for as much of its shift as over a third of them share. */
-  private setLevels(shifts: number[]): void {
+  private setLevels(shifts: Shift[]): void {
     const { watched, levels } = this;
-    const minorShifts = shifts.filter((_, at) => isMinor(watched[at])).sort((first, second) => second - first);
+    const minorShifts = shifts
+      .filter((_, at) => isMinor(watched[at]))
+      .map(({ likely }) => likely)
+      .sort((first, second) => second - first);
     const shared = minorShifts[Math.ceil(minorShifts.length / 3)] ?? 0;
     const minorImportance = this.profile.baseline?.minorImportance ?? 0;
     for (const [at, feature] of watched.entries()) {
-      const together = isMinor(feature) ? Math.min(shifts[at], shared) * minorImportance : 0;
-      levels[at] = Math.max(shifts[at] * feature.importance, together) / HARM;
+      const together = isMinor(feature) ? Math.min(shifts[at].likely, shared) * minorImportance : 0;
+      levels[at] = Math.max(shifts[at].sure * feature.importance, together) / HARM;
     }
   }
 }

@@ -4,10 +4,20 @@ import { ABSENT_BIN, BINS } from "../pool/binning.js";
 
 /** Standard errors allowed at each bin edge. Wide, because the test is repeated without end. */
 const MARGIN = 4;
+/** The same, for a shift that counts only if many features show it. */
+const SHARED_MARGIN = 3;
 /** Variance allowed on top of sampling error, since real records are never quite independent. */
 const SLACK = 0.001;
 /** A class's disputed rows may be few, so this many rows' worth of its agreed rows is mixed into them. */
 const BORROWED_ROWS = 20;
+
+/** The share of a feature's recent values that are out of place. */
+export interface Shift {
+  /** Beyond doubt. */
+  sure: number;
+  /** By the narrower margin, and with every edge of a number counted in full. */
+  likely: number;
+}
 
 /**
  * Compares a feature's recent values with its training values, as the two-sample Kolmogorov-Smirnov test does, with
@@ -58,8 +68,8 @@ export class ShiftTest {
     }
   }
 
-  /** The share of recent values that are out of place beyond doubt. Their bins start at `recent[start]`. */
-  shiftOf({ counts: training, isDiscrete }: WatchedFeature, recent: Float64Array, start: number): number {
+  /** The recent values' bins start at `recent[start]`. */
+  shiftOf({ counts: training, isDiscrete }: WatchedFeature, recent: Float64Array, start: number): Shift {
     const { asHard, asOrdinary, expected, weight, variance } = this;
     expected.fill(0);
     for (let stratum = 0; stratum < asHard.length; stratum++) {
@@ -72,7 +82,7 @@ export class ShiftTest {
         expected[2 * bin + 1] += ordinary * rows;
       }
     }
-    let shift = 0;
+    const shift = { sure: 0, likely: 0 };
     for (let bin = 0, seen = 0, hard = 0, ordinary = 0; bin < BINS - 1; bin++) {
       seen += recent[start + bin] / weight;
       hard += expected[2 * bin];
@@ -80,8 +90,12 @@ export class ShiftTest {
       const nearest = Math.min(Math.max(seen, Math.min(hard, ordinary)), Math.max(hard, ordinary));
       const middle = (seen + nearest) / 2;
       const spread = Math.max(0, middle * (1 - middle));
-      const excess = Math.abs(seen - nearest) - MARGIN * Math.sqrt(spread * variance);
-      shift = Math.max(shift, excess * edgeWeight(bin, isDiscrete, spread));
+      const gap = Math.abs(seen - nearest);
+      const error = Math.sqrt(spread * variance);
+      const counts = edgeWeight(bin, isDiscrete, spread);
+      if (counts === 0 || gap <= SHARED_MARGIN * error) continue;
+      shift.sure = Math.max(shift.sure, (gap - MARGIN * error) * counts);
+      shift.likely = Math.max(shift.likely, gap - SHARED_MARGIN * error);
     }
     return shift;
   }
