@@ -4,7 +4,7 @@ import type { Table } from "../../data/chunk.js";
 import { findColumn, isOwnColumn, requireColumn } from "../../data/columns.js";
 import { type Column, type Encoding, widthOf } from "../../data/encoding.js";
 import type { ColumnOptions } from "../../data/training.js";
-import type { Feed } from "./onnx-runtime.js";
+import type { Feed } from "./onnx-engine.js";
 
 /** Each entry is a column, or several with commas between them. */
 export async function namedColumns(table: Table, entries: string[]): Promise<string[]> {

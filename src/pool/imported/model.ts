@@ -3,7 +3,8 @@ import { Workspace } from "../../kernels/wasm.js";
 import { KdSearch, type KdTree } from "../../shapes/kd-tree.js";
 import type { Model } from "../../shapes/models.js";
 import { type ExactForest, runExactForest } from "./exact-forest.js";
-import { type OnnxEngine, runOnnx } from "./onnx-runtime.js";
+import type { OnnxEngine } from "./onnx-engine.js";
+import { runOnnx } from "./onnx-runtime.js";
 
 /** What turns a pretrained member's inputs into the chances of its own classes. */
 export type Engine =

@@ -2,7 +2,8 @@ import type { InferenceSession } from "onnxruntime-web";
 import protobuf from "protobufjs";
 import { quoted } from "../../data/cells/text.js";
 import { demand } from "../../learners/mljs/demand.js";
-import { FEED_TYPES, type Feed, type OnnxEngine, openSession } from "./onnx-runtime.js";
+import { FEED_TYPES, type Feed, type OnnxEngine } from "./onnx-engine.js";
+import { openSession } from "./onnx-runtime.js";
 
 /** The fields of onnx.proto that say what a classifier's outputs mean. */
 const MODEL = protobuf
