@@ -48,33 +48,38 @@ async function falseDrift(pools: Pool[], streams: Dataset[]): Promise<number> {
   return worst;
 }
 
-/** Spoils each of the four most important features in each way, after 1,000 sound records. Labels stay right. */
-async function trueDrift(pool: Pool, rest: Dataset): Promise<{ guarded: number[]; unguarded: number[] }> {
+/**
+ * Spoils each of the four most important features in each way, after 1,000 sound records, with the labels left right.
+ * Gives the shares flagged once the change has lasted 1,000 records.
+ */
+async function trueDrift(pool: Pool, rest: Dataset): Promise<{ calm: number; guarded: number[]; unguarded: number[] }> {
   const scorer = await createScorer(pool);
   const stream = takeDataset(
     rest,
     range(3.5 * GRACE).map((row) => row % rest.rows),
   );
   const width = stream.levels.length;
-  const shares = { guarded: [] as number[], unguarded: [] as number[] };
+  const flaggedIn = async (x: Float32Array) => {
+    const records = recordsOf({ ...stream, x });
+    const scores = await scorer.score(records);
+    return [pool, { ...pool, baseline: undefined }].map((judging) => {
+      const late = createJudge(judging, AUTO)
+        .judge(records, scores)[0]
+        .outcomes.subarray(2 * GRACE);
+      return late.filter((outcome) => outcome === Outcome.flagged).length / late.length;
+    });
+  };
+  const shares: number[][] = [];
   for (const { feature } of pool.baseline?.watched.slice(0, 4) ?? []) {
     const isCategory = stream.levels[feature] > 0;
     for (const change of isCategory ? [Number.NaN, UNKNOWN] : FACTORS) {
       const x = stream.x.slice();
       for (let at = GRACE * width + feature; at < x.length; at += width) x[at] = isCategory ? change : x[at] * change;
-      const records = recordsOf({ ...stream, x });
-      const scores = await scorer.score(records);
-      const flaggedBy = (judging: Pool) => {
-        const late = createJudge(judging, AUTO)
-          .judge(records, scores)[0]
-          .outcomes.subarray(2 * GRACE);
-        return late.filter((outcome) => outcome === Outcome.flagged).length / late.length;
-      };
-      shares.guarded.push(flaggedBy(pool));
-      shares.unguarded.push(flaggedBy({ ...pool, baseline: undefined }));
+      shares.push(await flaggedIn(x));
     }
   }
-  return shares;
+  const [calm] = await flaggedIn(stream.x);
+  return { calm, guarded: shares.map(([guarded]) => guarded), unguarded: shares.map(([, unguarded]) => unguarded) };
 }
 
 async function measure(path: string, label: string): Promise<(string | number)[]> {
@@ -98,13 +103,14 @@ async function measure(path: string, label: string): Promise<(string | number)[]
     ),
   );
   const inFileOrder = noisy(takeDataset(data, later.toSorted()), encoding);
-  const { guarded, unguarded } = await trueDrift(pools[0], rest);
+  const { calm, guarded, unguarded } = await trueDrift(pools[0], rest);
   const floods = (shares: number[]) =>
     `${shares.filter((share) => share > 0.05).length} (${percent(Math.max(0, ...shares))})`;
   return [
     basename(path, ".csv"),
     percent(await falseDrift(pools, [...shuffled, ...sorted])),
     percent(await falseDrift(pools, [inFileOrder])),
+    percent(calm),
     guarded.length,
     floods(unguarded),
     floods(guarded),
@@ -113,7 +119,7 @@ async function measure(path: string, label: string): Promise<(string | number)[]
 
 const [label, ...paths] = process.argv.slice(2);
 console.log(
-  "| Table | In drift: shuffled or sorted by label | In drift: file's order | Changes | Floods, no guard | Floods |",
+  "| Table | In drift: shuffled or sorted by label | In drift: file's order | Flagged, no change | Changes | Floods, no guard | Floods |",
 );
-console.log("|---|--:|--:|--:|--:|--:|");
+console.log("|---|--:|--:|--:|--:|--:|--:|");
 for (const path of paths) console.log(`| ${(await measure(path, label)).join(" | ")} |`);
