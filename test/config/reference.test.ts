@@ -4,7 +4,8 @@ import { loadConfig } from "../../src/config/load.js";
 import { describe, KEYS, nameOf, variableOf } from "../../src/config/names.js";
 import { CONNECTION_SECTIONS, SERVICE_SECTIONS } from "../../src/config/settings.js";
 import { scratch } from "../support/cli.js";
-import { expectGenerated, markdownTable } from "../support/generated.js";
+import { expectGenerated } from "../support/generated.js";
+import { markdownTable } from "../support/markdown.js";
 
 const path = scratch();
 

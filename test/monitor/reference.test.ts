@@ -5,7 +5,8 @@ import { parse } from "yaml";
 import { CAPS, declareMetrics } from "../../src/monitor/metrics.js";
 import { reviewRegistry } from "../../src/monitor/review-metrics.js";
 import { ShadowMetrics } from "../../src/monitor/shadow-metrics.js";
-import { expectGenerated, markdownTable } from "../support/generated.js";
+import { expectGenerated } from "../support/generated.js";
+import { markdownTable } from "../support/markdown.js";
 
 const code = (name) => `\`${name}\``;
 

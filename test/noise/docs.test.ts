@@ -1,6 +1,7 @@
 import { test } from "vitest";
 import { GROUPS, listNoises, listParts, TAXONOMY } from "../../src/noise/describe.js";
-import { expectGenerated, markdownTable } from "../support/generated.js";
+import { expectGenerated } from "../support/generated.js";
+import { markdownTable } from "../support/markdown.js";
 
 /** The page explains these once. */
 const COMMON = ["level", "exact", "order", "holdout"];
