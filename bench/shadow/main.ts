@@ -117,8 +117,8 @@ program
   .description("false verdicts, power and right verdicts on simulated streams")
   .option("--runs <count>", "", "1000")
   .action(({ runs }) => simulate(Number(runs)));
-onTables("hidden", "verdicts against the truth, with real pools and hidden noise").action((folder, names) =>
-  hidden(tablesIn(folder, names)),
+onTables("hidden", "verdicts against the truth, with real pools and hidden noise, on numeric tables").action(
+  (folder, names) => hidden(tablesIn(folder, names)),
 );
 onTables("ratios", "the best vote threshold under the paper's noise ratios, on two-class tables")
   .option("--repeats <count>", "", "10")
