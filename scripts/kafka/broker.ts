@@ -20,6 +20,14 @@ export interface BrokerOptions {
   javaOptions?: string[];
 }
 
+interface Place {
+  id: string;
+  size: number;
+  controllerPort: number;
+  /** From 1. */
+  node: number;
+}
+
 /** Binds the port for a moment, so it throws if the port is taken. With none given, finds a free one. */
 export async function freePort(wanted = 0): Promise<number> {
   const server = createServer().listen(wanted, "127.0.0.1");
@@ -39,14 +47,32 @@ export class Broker {
     private readonly javaOptions: string[],
   ) {}
 
+  /** Each topic is replicated on every broker. Only the first is a controller. */
+  static async startCluster(size: number, options: BrokerOptions = {}): Promise<Broker[]> {
+    const cluster = { size, id: randomBytes(16).toString("base64url"), controllerPort: await freePort() };
+    const brokers: Broker[] = [];
+    for (let node = 1; node <= size; node++) brokers.push(await Broker.startNode({ ...cluster, node }, options));
+    return brokers;
+  }
+
   static async start(options: BrokerOptions = {}): Promise<Broker> {
+    return (await Broker.startCluster(1, options))[0];
+  }
+
+  private static async startNode(place: Place, options: BrokerOptions): Promise<Broker> {
     const port = await freePort(options.port);
     const folder = mkdtempSync(join(tmpdir(), "labelsieve-kafka-"));
     const broker = new Broker(`127.0.0.1:${port}`, folder, options.javaOptions ?? QUICK_START);
-    const settings = Object.entries(settingsFor(folder, port, await freePort(), options));
+    const settings = Object.entries(settingsFor(folder, port, place, options));
     writeFileSync(broker.settingsFile, settings.map(([name, value]) => `${name}=${value}\n`).join(""));
-    const clusterId = `--cluster-id=${randomBytes(16).toString("base64url")}`;
-    const format = ["format", clusterId, "-c", broker.settingsFile, "--standalone", ...(options.formatArguments ?? [])];
+    const format = [
+      "format",
+      `--cluster-id=${place.id}`,
+      "-c",
+      broker.settingsFile,
+      ...(options.formatArguments ?? []),
+    ];
+    if (place.node === 1) format.push("--standalone");
     try {
       await promisify(execFile)("java", javaArguments("kafka.tools.StorageTool", format));
       await broker.boot();
@@ -103,24 +129,30 @@ export class Broker {
   }
 }
 
-function settingsFor(folder: string, port: number, controllerPort: number, options: BrokerOptions) {
+function settingsFor(folder: string, port: number, { size, node, controllerPort }: Place, options: BrokerOptions) {
+  const majority = Math.floor(size / 2) + 1;
   const listeners = Object.entries({
     PLAINTEXT: { protocol: "PLAINTEXT", port },
     CONTROLLER: { protocol: "PLAINTEXT", port: controllerPort },
     ...options.listeners,
   });
   return {
-    "process.roles": "broker,controller",
-    "node.id": 1,
+    "process.roles": node === 1 ? "broker,controller" : "broker",
+    "node.id": node,
     "controller.quorum.bootstrap.servers": `127.0.0.1:${controllerPort}`,
     "controller.listener.names": "CONTROLLER",
-    listeners: listeners.map(([name, listener]) => `${name}://127.0.0.1:${listener.port}`).join(),
+    listeners: listeners
+      .filter(([name]) => node === 1 || name !== "CONTROLLER")
+      .map(([name, listener]) => `${name}://127.0.0.1:${listener.port}`)
+      .join(),
     "listener.security.protocol.map": listeners.map(([name, { protocol }]) => `${name}:${protocol}`).join(),
     "log.dirs": join(folder, "data"),
-    "offsets.topic.replication.factor": 1,
+    "default.replication.factor": size,
+    "min.insync.replicas": majority,
+    "offsets.topic.replication.factor": size,
     "offsets.topic.num.partitions": 1,
-    "transaction.state.log.replication.factor": 1,
-    "transaction.state.log.min.isr": 1,
+    "transaction.state.log.replication.factor": size,
+    "transaction.state.log.min.isr": majority,
     "transaction.state.log.num.partitions": 1,
     "transaction.abort.timed.out.transaction.cleanup.interval.ms": 1000,
     "group.initial.rebalance.delay.ms": 0,

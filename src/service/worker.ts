@@ -66,7 +66,11 @@ export class LocalWorker implements ServiceWorker {
 
   async run(stopped: AbortSignal): Promise<ShadowTally | undefined> {
     const onRetry = (error: unknown) => this.logger.warn({ cause: messageOf(error) }, "Rejoining the group");
-    const context = await this.createContext(stopped);
+    // A stop can cut short the wait for a schema registry.
+    const context = await this.createContext(stopped).catch((error) =>
+      stopped.aborted ? undefined : Promise.reject(error),
+    );
+    if (!context) return undefined;
     const member = new GroupMember(context.config);
     await together(stopped, [
       (signal) => member.run((assignment) => this.serve(context, assignment), signal, onRetry),

@@ -13,7 +13,8 @@ import { labelled, saveQuickPool } from "../support/kafka-pools.js";
 import { command, progressOf, Replica, until } from "../support/kafka-service.js";
 import { TestTopic } from "../support/kafka-topics.js";
 
-// `npm run test:faults` runs the long form. FAULT_SEED picks the faults' order, victims and moments.
+// `npm run test:faults` runs the long form. FAULT_SEED picks the faults' order, victims and moments,
+// and FAULT_BROKERS the size of the cluster.
 const SEED = process.env.FAULT_SEED ?? "1";
 const {
   records: RECORDS,
@@ -26,6 +27,7 @@ const {
       minutes: 60,
     }
   : { records: 30_000, faults: { kill: 2, pause: 1, leave: 1, join: 1, killBroker: 1 }, minutes: 10 };
+const BROKER_COUNT = Number(process.env.FAULT_BROKERS ?? 1);
 const PARTITIONS = 6;
 const WRITES_A_FAULT = 50;
 const OUTPUTS = ["clean", "flagged", "dead"];
@@ -48,7 +50,7 @@ class Rig {
   fed = 0;
 
   constructor(
-    readonly broker,
+    readonly brokers,
     readonly topic,
     readonly settings,
   ) {
@@ -129,12 +131,16 @@ class Rig {
     expect(await third.stop()).toBe(0);
   }
 
+  anyBroker() {
+    return this.brokers[randomBelow(this.brokers.length, this.random)];
+  }
+
   stopBroker() {
-    return this.broker.restart("SIGTERM");
+    return this.anyBroker().restart("SIGTERM");
   }
 
   killBroker() {
-    return this.broker.restart("SIGKILL");
+    return this.anyBroker().restart("SIGKILL");
   }
 }
 
@@ -182,14 +188,15 @@ async function countAborted(topic) {
 
 describeKafka("exactly once", () => {
   test("through crashes, zombies, rebalances and broker restarts", { timeout: MINUTES * 60_000 }, async () => {
-    const broker = await Broker.start({ settings: { "broker.session.timeout.ms": 3000 } });
-    onTestFinished(() => broker.stop());
+    const brokers = await Broker.startCluster(BROKER_COUNT, { settings: { "broker.session.timeout.ms": 3000 } });
+    onTestFinished(() => Promise.all(brokers.map((broker) => broker.stop())));
+    const address = brokers.map((broker) => broker.address).join();
     await saveQuickPool(path("pool"));
-    const topic = await TestTopic.create(broker.address, { partitions: PARTITIONS });
-    const settings = { pool: path("pool"), brokers: broker.address, topic: topic.name };
+    const topic = await TestTopic.create(address, { partitions: PARTITIONS });
+    const settings = { pool: path("pool"), brokers: address, topic: topic.name };
     const client = new KafkaClient({ ...topic.connection, requestTimeout: 120_000 });
     const producer = await Producer.open(client);
-    const rig = new Rig(broker, topic, settings);
+    const rig = new Rig(brokers, topic, settings);
     onTestFinished(() => Promise.all(rig.everyReplica.map((replica) => replica.stop("SIGKILL"))));
 
     const kinds = Object.entries(FAULTS).flatMap(([kind, count]) => new Array(count).fill(kind));
@@ -202,7 +209,7 @@ describeKafka("exactly once", () => {
 
     const calm = Object.fromEntries(OUTPUTS.map((output) => [`${output}Topic`, `calm.${output}`]));
     await command(["run"], { ...settings, ...calm, groupId: "calm", metricsPort: 0, stopAtEnd: true });
-    const disturbed = await witness(broker.address, topic.name);
+    const disturbed = await witness(address, topic.name);
     const { counts, lost, repeated, outOfOrder } = disturbed;
     const aborted = await countAborted(topic.output("clean"));
     console.log(
@@ -210,6 +217,6 @@ describeKafka("exactly once", () => {
     );
     expect({ lost, repeated, outOfOrder }).toEqual({ lost: 0, repeated: 0, outOfOrder: 0 });
     expect(Math.min(...Object.values(counts))).toBeGreaterThan(0);
-    expect(disturbed).toEqual(await witness(broker.address, "calm"));
+    expect(disturbed).toEqual(await witness(address, "calm"));
   });
 });

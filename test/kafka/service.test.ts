@@ -2,7 +2,9 @@ import { randomBytes } from "node:crypto";
 import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { loadConfig } from "../../src/config/load.js";
+import { loadConfig, loadConnection } from "../../src/config/load.js";
+import { tableOfRows } from "../../src/data/table.js";
+import { produceTable } from "../../src/service/produce.js";
 import { runService } from "../../src/service/run.js";
 import { Codec } from "../../src/transport/codecs/codec.js";
 import { decodeVerdict } from "../../src/transport/codecs/verdict.js";
@@ -17,6 +19,7 @@ import { checkStream } from "../support/kafka-check.js";
 import { labelled, saveQuickPool } from "../support/kafka-pools.js";
 import { command, progressOf, Replica, until } from "../support/kafka-service.js";
 import { TestTopic } from "../support/kafka-topics.js";
+import { serveAnswers } from "../support/registry.js";
 import { blobs } from "../support/streams.js";
 
 const path = scratch();
@@ -229,6 +232,18 @@ describeKafka("run", () => {
     expect(await topic.output("dead").read()).toHaveLength(500);
   });
 
+  test("logs an example of each kind of trouble in the stream", async () => {
+    const wrongType = JSON.stringify({ x0: "high", x1: 0, x2: 0, x3: 0, label: "a" });
+    const replica = startReplica(await topicWith([wrongType, "{bad", "{bad"].map((value) => ({ value }))), {
+      stopAtEnd: true,
+    });
+    expect(await replica.exited).toBe(0);
+    expect(replica.log.filter(({ msg }) => /unreadable|rejected/.test(msg))).toMatchObject([
+      { level: "warn", msg: expect.stringMatching(/"x0": 1 unreadable cell.*"high"/) },
+      { level: "warn", reason: "undecodable", partition: 0, offset: 1 },
+    ]);
+  });
+
   test("takes up partitions that are added while it runs, from their start", async () => {
     const topic = await createTopic();
     const replica = startReplica(topic, { from: "latest", sessionTimeout: "2s" });
@@ -252,6 +267,33 @@ describeKafka("run, when something stalls", () => {
     const serving = spyOn(GroupMember.prototype, "serve");
     expect(totalOf(await drain(topic, { sessionTimeout: "3s" }))).toBe(800);
     expect(serving.spy).toHaveBeenCalledTimes(1);
+  });
+
+  test("a registry outage holds records back, rejects none, and does not delay a stop", async () => {
+    const topic = await createTopic();
+    let [schema, isDown, refusals] = ["", false, 0];
+    const registry = await serveAnswers(({ method, url }, body) => {
+      if (url.includes(`${topic.name}-value`)) schema = JSON.parse(body).schema;
+      if (method === "POST") return [200, { id: url.includes("flagged") ? 2 : 1 }];
+      refusals += Number(isDown);
+      return isDown ? [503, "down"] : [200, { schema }];
+    });
+    await produceTable(
+      tableOfRows(labelled(300).map(({ value }) => JSON.parse(value))),
+      loadConnection({ brokers: BROKERS, topic: topic.name, registry }, {}),
+    );
+    isDown = true;
+    const stopping = new AbortController();
+    const stalled = serve(topic, { registry }, { signal: stopping.signal });
+    await until(() => refusals > 1);
+    stopping.abort();
+    expect(totalOf((await stalled).outcomes)).toBe(0);
+    const resumed = drain(topic, { registry });
+    await until(() => refusals > 3);
+    isDown = false;
+    const counts = await resumed;
+    expect([totalOf(counts), counts.rejected]).toEqual([300, 0]);
+    expect([...(await topic.output("flagged").read())[0].value.subarray(0, 5)]).toEqual([0, 0, 0, 0, 2]);
   });
 
   test("it stops reading while its writes hang", async () => {
