@@ -36,7 +36,8 @@ export function formatShadow(summary: ShadowSummary, { byClass = true } = {}): s
   const { estimate, least, most } = summary.realNoise;
   const opening =
     `Shadow test on ${counted(summary.records, "record")}. An estimated ${percent(estimate)} of their labels ` +
-    `(${percent(least)} to ${percent(most)}) were wrong before any injection.`;
+    `(${percent(least)} to ${percent(most)}) were wrong before any injection.\n` +
+    "Estimates and verdicts assume that those errors do not depend on the features.";
   const tables = summary.scenarios.flatMap(({ scenario, injected, arms }) => [
     titledTable(
       `Under ${scenario}, from injection (${counted(injected, "label")} changed; precision is a lower bound)`,
