@@ -32,24 +32,24 @@ async function main(args: string[]): Promise<void> {
   await program.parseAsync(args, { from: "user" });
 }
 
+function fail(error: unknown): void {
+  const showsStack = process.env.LABELSIEVE_DEBUG && error instanceof Error;
+  console.error(`labelsieve: ${showsStack ? error.stack : messageOf(error)}`);
+  process.exitCode = error instanceof InputError ? 2 : 1;
+}
+
 // A reader that has seen enough, as `head` does, is no failure. Commands that write much notice it and stop early.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on("error", (error: NodeJS.ErrnoException) => {
     if (error.code === "EPIPE") return;
-    if (stream === process.stdout && !process.exitCode) console.error(`labelsieve: ${error.message}`);
-    process.exitCode ||= 1;
+    // The command may be about to report the same failure.
+    process.once("beforeExit", () => process.exitCode || fail(error));
   });
 }
 
 try {
   await main(process.argv.slice(2));
 } catch (error) {
-  if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? 0 : 2;
-  } else {
-    console.error(
-      `labelsieve: ${process.env.LABELSIEVE_DEBUG && error instanceof Error ? error.stack : messageOf(error)}`,
-    );
-    process.exitCode = error instanceof InputError ? 2 : 1;
-  }
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
+  else fail(error);
 }

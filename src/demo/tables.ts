@@ -1,6 +1,8 @@
+import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { InputError, messageOf } from "../core/errors.js";
 import { openTable, type Row, tableOfRows } from "../data/table.js";
 import { labelledRows, readTrainingData } from "../data/training.js";
 import { createTableWriter } from "../data/writer.js";
@@ -44,16 +46,27 @@ async function withNoise(rows: Row[], noise: string): Promise<NoisyRows> {
   };
 }
 
-export const SAVED_FILES = { history: "history.csv", incoming: "incoming.csv", pool: "model.pool" };
-
-/** Writes the files that the manual's examples use. */
-export async function saveDemo(folder: string, tables: DemoTables, pool: Pool): Promise<void> {
-  await mkdir(folder, { recursive: true });
-  for (const part of ["history", "incoming"] as const) {
-    const { rows } = tables[part];
-    const writer = await createTableWriter({ out: join(folder, SAVED_FILES[part]), like: Object.keys(rows[0]) });
-    await writer.writeObjects(rows);
-    await writer.close();
+/** Writes the files that the manual's examples use. One that exists may be the user's own: gives those, left as they are. */
+export async function saveDemo(folder: string, { history, incoming }: DemoTables, pool: Pool): Promise<string[]> {
+  await mkdir(folder, { recursive: true }).catch((error) => {
+    throw new InputError(`Cannot make the folder ${folder}: ${messageOf(error)}`);
+  });
+  const writers = {
+    "history.csv": (path: string) => saveRows(history.rows, path),
+    "incoming.csv": (path: string) => saveRows(incoming.rows, path),
+    "model.pool": (path: string) => savePool(pool, path),
+  };
+  const existing: string[] = [];
+  for (const [name, write] of Object.entries(writers)) {
+    const path = join(folder, name);
+    if (existsSync(path)) existing.push(path);
+    else await write(path);
   }
-  await savePool(pool, join(folder, SAVED_FILES.pool));
+  return existing;
+}
+
+async function saveRows(rows: Row[], out: string): Promise<void> {
+  const writer = await createTableWriter({ out, like: Object.keys(rows[0]) });
+  await writer.writeObjects(rows);
+  await writer.close();
 }

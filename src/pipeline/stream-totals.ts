@@ -13,7 +13,7 @@ import { countUnknownCategories } from "./unknown-categories.js";
 export interface StreamSummary extends OutcomeSummary, Pick<JudgeStatus, "noiseRate" | "threshold" | "newClasses"> {
   pool: string;
   rule: string;
-  /** The rows judged while features had drifted, and those features. */
+  /** The rows judged while features had drifted, and the features that drifted most. */
   drift: { rows: number; features: string[] };
   /** For each column that had any: cells with a category that the pool never saw. */
   unknownCategories: { column: string; cells: number }[];
@@ -26,7 +26,8 @@ export interface StreamSummary extends OutcomeSummary, Pick<JudgeStatus, "noiseR
 export class StreamTotals {
   private readonly outcomes: OutcomeTally;
   private readonly unknownCells: Float64Array;
-  private readonly drifted = new Set<string>();
+  /** Each feature's highest drift level. */
+  private readonly peaks = new Map<string, number>();
   private driftingRows = 0;
   private shadow?: ShadowTally;
 
@@ -42,7 +43,9 @@ export class StreamTotals {
     if (shadow) this.shadow = addTallies(this.shadow, shadow);
     if (!verdicts.drifting.includes(1)) return;
     this.driftingRows += sum(verdicts.drifting);
-    for (const { name, level } of this.lane.judge.status().drift.features) if (level >= 1) this.drifted.add(name);
+    for (const { name, level } of this.lane.judge.status().drift.features) {
+      this.peaks.set(name, Math.max(level, this.peaks.get(name) ?? 0));
+    }
   }
 
   summary(): StreamSummary {
@@ -55,7 +58,7 @@ export class StreamTotals {
       noiseRate,
       threshold,
       newClasses,
-      drift: { rows: this.driftingRows, features: [...this.drifted] },
+      drift: { rows: this.driftingRows, features: likeliestCauses(this.peaks) },
       unknownCategories: pool.encoding.columns
         .filter(({ kind }) => kind === "category")
         .map(({ name }, at) => ({ column: name, cells: this.unknownCells[at] }))
@@ -71,4 +74,10 @@ export class StreamTotals {
     ];
     return summary;
   }
+}
+
+/** One broken feature changes the predictions, and so makes sound ones look a little out of place too. */
+function likeliestCauses(peaks: Map<string, number>): string[] {
+  const ranked = [...peaks].sort(([, first], [, second]) => second - first);
+  return ranked.filter(([, peak]) => peak > ranked[0][1] / 2).map(([name]) => name);
 }

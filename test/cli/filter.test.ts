@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, openSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { beforeAll, expect, test } from "vitest";
 import { save, train } from "../../src/index.js";
 import { ENTRY, labelsieve, scratch } from "../support/cli.js";
@@ -68,6 +68,18 @@ test("a reader that stops early is no failure", () => {
   );
   expect([status, stdout.split("\n").length]).toEqual([0, 3]);
   expect(stderr).not.toContain("EPIPE");
+});
+
+test("a rescaled feature is named as the cause of drift", () => {
+  const input = csvOf(rows.slice(0, 2000).map((row) => ({ ...row, x0: row.x0 * 1000 })));
+  expect(filter([], { input }).stderr).toContain('Features drifted from the training data ("x0")');
+});
+
+test.runIf(existsSync("/dev/full"))("a full disk is a failure, said once", () => {
+  for (const args of [["filter", path("in.csv"), "--pool", path("model.pool")], ["--help"]]) {
+    const { status, stderr } = labelsieve(args, { stdio: ["ignore", openSync("/dev/full", "w"), "pipe"] });
+    expect([status, stderr.match(/ENOSPC/g).length]).toEqual([1, 1]);
+  }
 });
 
 test("a table with a header alone gives a header", () => {

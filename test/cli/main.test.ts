@@ -1,6 +1,8 @@
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { labelsieve } from "../support/cli.js";
+import { labelsieve, scratch } from "../support/cli.js";
 
+const path = scratch();
 const commands = [...labelsieve(["--help"]).stdout.matchAll(/^ {2}(?!help)([a-z]+) /gm)].map(([, name]) => name);
 
 test("--help lists the commands", () => {
@@ -19,7 +21,14 @@ test("a mistyped command exits 2 and offers the nearest", () => {
 });
 
 describe("demo", () => {
-  const { status, stdout } = labelsieve(["demo"]);
+  writeFileSync(path("history.csv"), "mine");
+  const { status, stdout, stderr } = labelsieve(["demo", "--save", path()]);
+
+  test("--save writes its files, but never over one that exists", () => {
+    expect(readdirSync(path()).sort()).toEqual(["history.csv", "incoming.csv", "model.pool"]);
+    expect(readFileSync(path("history.csv"), "utf8")).toBe("mine");
+    expect(stderr).toContain("history.csv exists");
+  });
 
   test("catches most flipped labels, and shows records, votes and rules", () => {
     expect(status).toBe(0);

@@ -2,10 +2,10 @@ import type { Command } from "commander";
 import { tableOfRows } from "../../data/table.js";
 import { readTrainingData } from "../../data/training.js";
 import { inProcess, streamDemo } from "../../demo/stream.js";
-import { demoTables, LABEL, SAVED_FILES, saveDemo } from "../../demo/tables.js";
+import { demoTables, LABEL, saveDemo } from "../../demo/tables.js";
 import { CLOSING_TEXT, rulesText, streamText, trainingText } from "../../demo/text.js";
 import { trainPool } from "../../pool/train.js";
-import { paragraphs } from "../../report/terminal.js";
+import { notice, paragraphs } from "../../report/terminal.js";
 import { withProgress } from "../progress.js";
 
 interface Flags {
@@ -25,7 +25,7 @@ export function define(command: Command): void {
       "Trains on a bundled table of wines, streams the rest with some labels flipped, and shows what was caught.",
     )
     .option("--brokers <list>", "stream through this Kafka, with no TLS or SASL, on new labelsieve-demo- topics")
-    .option("--save <folder>", `also write ${Object.values(SAVED_FILES).join(", ")}, which the manual's examples use`)
+    .option("--save <folder>", "also write history.csv, incoming.csv and model.pool, which the manual's examples use")
     .addHelpText("after", EXAMPLES)
     .action(demo);
 }
@@ -38,7 +38,8 @@ async function demo({ brokers, save }: Flags): Promise<void> {
   console.log(`${trainingText(pool, history)}\n`);
   const route = brokers === undefined ? inProcess : (await import("../../demo/kafka.js")).throughKafka(brokers);
   const stream = await streamDemo(pool, incoming, route);
-  if (save !== undefined) await saveDemo(save, tables, pool);
+  const existing = save === undefined ? [] : await saveDemo(save, tables, pool);
+  for (const path of existing) notice(`${path} exists, and is left as it is.`);
   console.log(
     paragraphs(streamText(stream, incoming), rulesText(stream, incoming), stream.whereabouts ?? "", CLOSING_TEXT),
   );
