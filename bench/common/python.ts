@@ -2,7 +2,7 @@
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { InputError } from "../../src/core/errors.js";
@@ -51,6 +51,7 @@ export async function cachedPeer(script: string, words: string[], inputs: string
   const output = join(CACHE, `${script.replace(".py", "")}-${digestOf([await peerVersions(), ...words, ...sources])}`);
   if (existsSync(output)) return output;
   mkdirSync(CACHE, { recursive: true });
+  console.error(`Running ${script} on ${basename(dirname(inputs[0]))}. Later runs reuse the result.`);
   const unfinished = `${output}.${process.pid}`;
   await run(PYTHON, [peerFile(script), ...words, ...inputs, unfinished], { env: PEER_ENVIRONMENT });
   renameSync(unfinished, output);

@@ -22,6 +22,14 @@ export interface Report {
   notes?: string[];
 }
 
+export function joinReports(...reports: Partial<Report>[]): Report {
+  return {
+    tables: reports.flatMap(({ tables = [] }) => tables),
+    goals: reports.flatMap(({ goals = [] }) => goals),
+    notes: reports.flatMap(({ notes = [] }) => notes),
+  };
+}
+
 const verdictOf = ({ holds }: Goal): string => (holds ? "holds" : "missed");
 
 export function formatGoals(goals: Goal[]): string {

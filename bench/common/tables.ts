@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { InputError } from "../../src/core/errors.js";
 import { createRandom, shuffle } from "../../src/core/random.js";
 import type { TrainingData } from "../../src/data/encoding.js";
-import { openTable, type Row, tableOfRows } from "../../src/data/table.js";
+import { openTable, type Row, type Table, tableOfRows } from "../../src/data/table.js";
 import { labelledRows, readTrainingData } from "../../src/data/training.js";
 import { createTableWriter } from "../../src/data/writer.js";
 import { injectNoise } from "../../src/noise/batch.js";
@@ -20,7 +20,7 @@ export interface BenchTable {
 
 export const DEMO_TABLE = fileURLToPath(new URL("../../demo/wine.csv", import.meta.url));
 
-export function nameOf(path: string): string {
+function nameOf(path: string): string {
   return basename(path, ".csv");
 }
 
@@ -36,10 +36,15 @@ export function findTables(folder: string, names?: string[]): string[] {
   return (names?.map(named) ?? files.sort()).map((file) => join(folder, file));
 }
 
-export async function readTable(path: string, label?: string): Promise<BenchTable> {
-  const table = await openTable(path);
+export async function readRows(table: Table): Promise<Row[]> {
   const rows: Row[] = [];
   for await (const chunk of table.chunks()) for (let row = 0; row < chunk.rows; row++) rows.push(chunk.object(row));
+  return rows;
+}
+
+export async function readTable(path: string, label?: string): Promise<BenchTable> {
+  const table = await openTable(path);
+  const rows = await readRows(table);
   return { name: nameOf(path), label: label ?? (table.columns.at(-1) as string), rows: shuffle(rows, createRandom(1)) };
 }
 
@@ -60,8 +65,8 @@ export function noisyLabels(table: TrainingData, noise: NoiseSpec, seed = "1"): 
 }
 
 /** In the format of the path's extension. Gives the path. */
-export async function saveRows(path: string, rows: Row[], columns = Object.keys(rows[0])): Promise<string> {
-  const writer = await createTableWriter({ out: path, like: columns });
+export async function saveRows(path: string, rows: Row[]): Promise<string> {
+  const writer = await createTableWriter({ out: path, like: Object.keys(rows[0]) });
   await writer.writeObjects(rows);
   await writer.close();
   return path;

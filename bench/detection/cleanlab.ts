@@ -1,5 +1,5 @@
 /** `auto` beside cleanlab, on the same rows and the same wrong labels. */
-import { readFileSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sum } from "../../src/core/arrays.js";
 import { percent, signedPoints } from "../../src/report/numbers.js";
@@ -29,7 +29,7 @@ function allCases(trials: Trial[]): Case[] {
 /** Each peer's opinion in each case. They get the columns that the pool gets. */
 async function askPeers(trials: Trial[], scratch: string): Promise<Record<string, Opinion>[]> {
   const inputs: string[][] = [];
-  for (const [at, trial] of trials.entries()) {
+  for (const trial of trials) {
     const { table, clean, cut, labels } = trial;
     const columns = clean.encoding.columns.map(({ name }) => name);
     const features = table.rows.map((row) => Object.fromEntries(columns.map((name) => [name, row[name]])));
@@ -37,9 +37,10 @@ async function askPeers(trials: Trial[], scratch: string): Promise<Record<string
       history: [...labels(suite === "trusted" ? CLEAN : noise).subarray(0, cut)],
       stream: suite === "audit" ? null : [...labels(noise).subarray(cut)],
     }));
-    const casesPath = join(scratch, `cases-${at}.json`);
+    const folder = mkdtempSync(join(scratch, `${table.name}-`));
+    const casesPath = join(folder, "cases.json");
     writeFileSync(casesPath, JSON.stringify({ classes: clean.encoding.classes.length, cases }));
-    inputs.push([await saveRows(join(scratch, `features-${at}.csv`), features), casesPath]);
+    inputs.push([await saveRows(join(folder, "features.csv"), features), casesPath]);
   }
   const opinions: Record<string, Opinion>[] = [];
   for (const files of inputs)

@@ -1,11 +1,10 @@
 """The peers' features and models. Heavy imports are inside functions, so that a timed peer loads only what it uses."""
 
-import time
+import pickle
 from operator import itemgetter
+from pathlib import Path
 
 import numpy as np
-
-PROBE_ROWS = (50, 2000)
 
 
 class Features:
@@ -20,9 +19,7 @@ class Features:
         self.spread = np.where(spread > 0, spread, np.float32(1))
 
     def of_frame(self, frame):
-        import pandas
-
-        codes = [pandas.Index(list(codes)).get_indexer(frame[name]) for name, codes in self.codes.items()]
+        codes = [codes_of(frame[name], list(codes)) for name, codes in self.codes.items()]
         return self.join(frame[self.numbers].to_numpy(np.float32), codes)
 
     def of_records(self, records):
@@ -49,7 +46,7 @@ def forest(trees=100, jobs=None):
 
 
 def paper_like_pool():
-    """Slowest to fit first. Four trees stand in for the paper's two tree and two rule learners."""
+    """Four trees stand in for the paper's two tree and two rule learners."""
     from sklearn.naive_bayes import GaussianNB
     from sklearn.neighbors import KNeighborsClassifier
     from sklearn.neural_network import MLPClassifier
@@ -89,47 +86,24 @@ def predictor(model, threads=1, probabilities=False):
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, 3
     session = onnxruntime.InferenceSession(model, options)
-    return lambda x: session.run(["probabilities" if probabilities else "label"], {"X": x})[0]
+    if probabilities:
+        return lambda x: session.run(["probabilities"], {"X": x})[0].clip(0, 1)
+    return lambda x: session.run(["label"], {"X": x})[0]
 
 
-def runtime_of(model):
-    return "ONNX Runtime" if isinstance(model, bytes) else "scikit-learn"
+def load(folder, name):
+    """A part of what fit.py saved."""
+    return pickle.loads(Path(folder, name).read_bytes())
 
 
-def cost(model, x):
-    """CPU seconds a record. A model that is slow on a few rows is not tried on more."""
-    predict = predictor(model)
-    predict(x[:2])
-    for rows in PROBE_ROWS:
-        batch, started = x[:rows], time.process_time()
-        predict(batch)
-        each = (time.process_time() - started) / len(batch)
-        if each > 2e-3:
-            break
-    return each
+def codes_of(labels, classes):
+    import pandas
 
-
-def fit_fastest(model, x, y):
-    """Fits a model, and gives it in whichever form scores it fastest on one core."""
-    import warnings
-
-    from skl2onnx import to_onnx
-    from sklearn import clone
-    from sklearn.neighbors import KNeighborsClassifier
-    from sklearn.svm import LinearSVC
-
-    warnings.simplefilter("ignore")
-    forms = [model.fit(x, y)]
-    options = {} if isinstance(model, LinearSVC) else {"zipmap": False}
-    if isinstance(model, KNeighborsClassifier):
-        options["optim"] = "cdist"
-        forms.append(clone(model).set_params(algorithm="kd_tree").fit(x, y))
-    forms.append(to_onnx(model, x[:1], options=options).SerializeToString())
-    return min(forms, key=lambda form: cost(form, x))
+    return pandas.Index(classes).get_indexer(labels)
 
 
 def cleanlab_issues(given, probabilities):
-    """cleanlab's flags, and its label quality turned into a doubt. One job: at these sizes, forking costs more."""
+    """cleanlab's flags, and one minus its self-confidence. It is faster in one process than in several."""
     from cleanlab.filter import find_label_issues
 
     return find_label_issues(given, probabilities, n_jobs=1), 1 - probabilities[np.arange(len(given)), given]
