@@ -27,6 +27,7 @@ export const PYTHON_LOOP = fileURLToPath(new URL("../peers/kafka_loop.py", impor
 const OUTPUTS = ["clean", "flagged", "dead"];
 const POLL = 25;
 const WARM_SHARE = 0.25;
+/** In CPU-seconds, which is what a compiler needs to warm up. */
 const WARM_SECONDS = 1.5;
 const MOST_SECONDS = 4;
 
@@ -73,8 +74,8 @@ export function measureThroughput(backlog: Backlog, contender: Contender): Promi
     };
     try {
       const commits = await watchCommits(child, committed, backlog.records);
-      const isWarm = ({ records, seconds }: Commit) =>
-        records >= WARM_SHARE * backlog.records || seconds - commits[0].seconds >= WARM_SECONDS;
+      const isWarm = ({ records, cpu }: Commit) =>
+        records >= WARM_SHARE * backlog.records || cpu - commits[0].cpu >= WARM_SECONDS;
       const [from, to] = [
         commits.slice(0, -1).findLast((_, at) => at === 0 || !isWarm(commits[at - 1])),
         commits.at(-1),
@@ -106,9 +107,9 @@ async function watchCommits(child: ChildProcess, committed: () => Promise<number
     if (child.exitCode !== null) throw new Error(`${child.spawnargs.join(" ")} exited with ${child.exitCode}.`);
     if (records === last) continue;
     last = records;
-    const seconds = performance.now() / 1000;
-    commits.push({ records, seconds, cpu: cpuSecondsOf(child) });
-    if (commits.length > 3 && seconds - commits[0].seconds > WARM_SECONDS + MOST_SECONDS) break;
+    const cpu = cpuSecondsOf(child);
+    commits.push({ records, seconds: performance.now() / 1000, cpu });
+    if (commits.length > 3 && cpu - commits[0].cpu > WARM_SECONDS + MOST_SECONDS) break;
   }
   return commits;
 }

@@ -88,7 +88,7 @@ export class LocalWorker implements ServiceWorker {
     releases.sieves.subscribe(({ pool, rule, shadow }) => {
       pacer.reset();
       monitor.usePool(pool, rule.text);
-      if (shadow) shadowMetrics.use(shadow.emptyTally());
+      if (shadow) shadowMetrics.use(shadow.emptyTally(), logger);
     });
     await persevere(config, (client) => releases.latest(client), signal);
     const warn = createStreamWarnings(logger);

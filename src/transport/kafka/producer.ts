@@ -1,5 +1,5 @@
 import { type PartitionWrite, type ProducerIdentity, sealBatch } from "./batch-writer.js";
-import { kindOf, retrying } from "./errors.js";
+import { retrying } from "./errors.js";
 import type { KafkaClient } from "./kafkajs/client.js";
 import { murmur2 } from "./kafkajs/internals.js";
 import type { RawWrite } from "./kafkajs/raw-records.js";
@@ -62,7 +62,11 @@ export class Transactor {
   /** Fences every earlier holder of this id. When it returns, their last transaction is committed or aborted. */
   static async open(client: KafkaClient, transactionalId: string, transactionTimeout = 30_000): Promise<Transactor> {
     const fields = { transactionalId, transactionTimeout };
-    const granted = await askWhenFree<ProducerIdentity>(client, transactionalId, "InitProducerId", fields);
+    const granted = await client.askCoordinator<ProducerIdentity>(
+      { transaction: transactionalId },
+      "InitProducerId",
+      fields,
+    );
     return new Transactor(client, transactionalId, new Sequencer({ ...granted, transactionalId }));
   }
 
@@ -105,18 +109,11 @@ export class Transactor {
   }
 
   private ask(api: string, fields: object): Promise<unknown> {
-    return askWhenFree(this.client, this.transactionalId, api, { ...this.sequencer.identity, ...fields });
+    return this.client.askCoordinator({ transaction: this.transactionalId }, api, {
+      ...this.sequencer.identity,
+      ...fields,
+    });
   }
-}
-
-/** A coordinator is still writing the last transaction's markers, is loading, or has moved. */
-const BUSY = ["CONCURRENT_TRANSACTIONS", "GROUP_LOAD_IN_PROGRESS", "NOT_COORDINATOR_FOR_GROUP"];
-
-function askWhenFree<Answer>(client: KafkaClient, transaction: string, api: string, fields: object): Promise<Answer> {
-  return retrying(() => client.askCoordinator<Answer>({ transaction }, api, fields), {
-    patience: client.connection.requestTimeout,
-    when: (error) => BUSY.includes(kindOf(error)),
-  });
 }
 
 /** The partition that Kafka's Java producer picks for this key. */

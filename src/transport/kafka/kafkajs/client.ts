@@ -20,6 +20,13 @@ interface Metadata {
 /** Who keeps a consumer group's or a transactional id's records. */
 export type Coordinator = { group: string } | { transaction: string };
 
+/** A coordinator is still writing the last transaction's markers, is not yet chosen, is loading, or has moved. */
+const NOT_READY = [
+  "CONCURRENT_TRANSACTIONS",
+  "GROUP_COORDINATOR_NOT_AVAILABLE",
+  "GROUP_LOAD_IN_PROGRESS",
+  "NOT_COORDINATOR_FOR_GROUP",
+];
 const UNKNOWN_TOPIC = 3;
 const FETCH_BYTES = 1024 * 1024;
 const READ_COMMITTED = 1;
@@ -30,7 +37,7 @@ const BOUNDS = {
 };
 
 /**
- * Sends each request to the broker that it is for. It sends no write twice, but a failure makes it forget what it knew of
+ * Sends each request to the broker that it is for. It sends no record twice, but a failure makes it forget what it knew of
  * the cluster, so the caller's next try starts afresh. Brokers answer one request at a time on a connection, so work
  * that should overlap takes a client each.
  */
@@ -63,16 +70,18 @@ export class KafkaClient {
     }
   }
 
-  async askCoordinator<Answer>(coordinator: Coordinator, api: string, fields: object): Promise<Answer> {
+  /** Waits for a coordinator that is not ready. */
+  askCoordinator<Answer>(coordinator: Coordinator, api: string, fields: object): Promise<Answer> {
     const [groupId, coordinatorType] = "group" in coordinator ? [coordinator.group, 0] : [coordinator.transaction, 1];
     const name = `coordinator ${coordinatorType} ${groupId}`;
     const find = () => this.ask<{ coordinator: Address }>("GroupCoordinator", { groupId, coordinatorType });
-    // A new cluster has none until it has made its own topics.
-    const when = (error: unknown) => kindOf(error) === "GROUP_COORDINATOR_NOT_AVAILABLE";
-    const patience = this.connection.requestTimeout;
-    const address = this.addresses.get(name) ?? (await retrying(find, { patience, when })).coordinator;
-    this.addresses.set(name, address);
-    return this.send(address, api, fields);
+    const attempt = async () => {
+      const address = this.addresses.get(name) ?? (await find()).coordinator;
+      this.addresses.set(name, address);
+      return this.send<Answer>(address, api, fields);
+    };
+    const when = (error: unknown) => NOT_READY.includes(kindOf(error));
+    return retrying(attempt, { patience: this.connection.requestTimeout, when });
   }
 
   async askController<Answer>(...request: Parameters<Link["send"]>): Promise<Answer> {
