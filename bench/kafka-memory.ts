@@ -4,12 +4,13 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { Broker } from "../scripts/kafka/broker.js";
 import { javaArguments } from "../scripts/kafka/java.js";
 import { Replica } from "../test/support/kafka-service.js";
-import { createBacklog, prepareWorkload, repeatInto } from "./kafka/workload.js";
+import { DEMO_TABLE, readTable } from "./common/tables.js";
+import { prepareWorkload, streamRows } from "./common/workload.js";
+import { createBacklog, repeatInto } from "./kafka/backlog.js";
 
 const STEPS = 10;
 const STALL_SECONDS = 45;
@@ -17,8 +18,8 @@ const step = Number(process.argv[2] ?? 10_000_000) / STEPS;
 
 const folder = mkdtempSync(join(tmpdir(), "labelsieve-bench-"));
 const broker = await Broker.start({ javaOptions: [] });
-const workload = await prepareWorkload(fileURLToPath(new URL("../demo/wine.csv", import.meta.url)), folder);
-const values = workload.rows.map((row) => Buffer.from(JSON.stringify(row)));
+const workload = await prepareWorkload(await readTable(DEMO_TABLE), folder);
+const values = streamRows(workload).map((row) => Buffer.from(JSON.stringify(row)));
 const { topic, settings } = await createBacklog(broker.address, workload, { partitions: 6 });
 const replica = new Replica({ ...settings, clientId: "measured" });
 let fed = 0;

@@ -18,15 +18,12 @@ export interface Goal {
 export interface Report {
   tables: Figures[];
   goals: Goal[];
-  /** Sentences that follow the tables. */
-  notes?: string[];
 }
 
 export function joinReports(...reports: Partial<Report>[]): Report {
   return {
     tables: reports.flatMap(({ tables = [] }) => tables),
     goals: reports.flatMap(({ goals = [] }) => goals),
-    notes: reports.flatMap(({ notes = [] }) => notes),
   };
 }
 
@@ -36,17 +33,16 @@ export function formatGoals(goals: Goal[]): string {
   return goals.map((each) => `${verdictOf(each).padEnd(7)}${each.goal}: ${safeText(each.measured)}`).join("\n");
 }
 
-export function formatReport({ tables, goals, notes = [] }: Report): string {
+export function formatReport({ tables, goals }: Report): string {
   const shown = tables.map(({ title, head, rows }) => `${safeText(title)}\n${formatTable(head, rows)}`);
-  return paragraphs(...shown, ...notes, formatGoals(goals));
+  return paragraphs(...shown, formatGoals(goals));
 }
 
 /** Replaces the page's generated part of that name. */
-export function writeReport(page: URL, name: string, { tables, goals, notes = [] }: Report, machine: string): void {
+export function writeReport(page: URL, name: string, { tables, goals }: Report, machine: string): void {
   const goalRows = goals.map((each) => [each.goal, each.measured, verdictOf(each)]);
   const part = paragraphs(
     ...tables.flatMap(({ title, head, rows }) => [`${title}:`, markdownTable(head, rows)]),
-    ...notes,
     goals.length > 0 ? markdownTable(["goal", "measured", "result"], goalRows) : "",
     `<sub>${machine}</sub>`,
   );

@@ -60,7 +60,9 @@ export async function prepareWorkloads(
   mostHistory = Number.POSITIVE_INFINITY,
 ): Promise<Workload[]> {
   const tables = await tablesOf(settings);
-  return Promise.all(tables.map((table) => prepare(firstRows(table, mostHistory / HISTORY_SHARE), settings.scratch)));
+  return Promise.all(
+    tables.map((table) => prepareWorkload(firstRows(table, mostHistory / HISTORY_SHARE), settings.scratch)),
+  );
 }
 
 /** The workloads with their whole history, which several jobs share. */
@@ -71,7 +73,11 @@ export function roundsOf({ rounds, quick }: Settings, usual: Rounds): Rounds {
   return rounds || quick ? { rounds: rounds ?? 1 } : usual;
 }
 
-async function prepare(table: BenchTable, scratch: string): Promise<Workload> {
+export function streamRows({ rows, cut }: Workload): Row[] {
+  return rows.slice(cut);
+}
+
+export async function prepareWorkload(table: BenchTable, scratch: string): Promise<Workload> {
   const { name, label } = table;
   const clean = await encode(table);
   const labels = noisyLabels(clean, parseNoise("ncar:0.1"));

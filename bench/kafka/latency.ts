@@ -6,7 +6,8 @@ import { Producer } from "../../src/transport/kafka/producer.js";
 import { fetchMessages } from "../../src/transport/kafka/read.js";
 import { Replica } from "../../test/support/kafka-service.js";
 import type { TestTopic } from "../../test/support/kafka-topics.js";
-import { createBacklog, type Workload } from "./workload.js";
+import { streamRows, type Workload } from "../common/workload.js";
+import { createBacklog } from "./backlog.js";
 
 export interface Latency {
   perSecond: number;
@@ -43,8 +44,8 @@ export async function measureLatency(brokers: string, workload: Workload, perSec
   }
 }
 
-async function feed(topic: TestTopic, { rows }: Workload, perTick: number, ticks: number): Promise<void> {
-  const values = rows.map((row) => JSON.stringify(row));
+async function feed(topic: TestTopic, workload: Workload, perTick: number, ticks: number): Promise<void> {
+  const values = streamRows(workload).map((row) => JSON.stringify(row));
   const writesFrom = (first: number) =>
     topic.writes(
       Array.from({ length: perTick * PARTITIONS }, (_, at) => ({

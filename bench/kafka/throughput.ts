@@ -3,14 +3,14 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { javaArguments } from "../../scripts/kafka/java.js";
 import { range, sum } from "../../src/core/arrays.js";
 import type { KafkaClient } from "../../src/transport/kafka/kafkajs/client.js";
 import { committedOffsets } from "../../src/transport/kafka/offsets.js";
 import { ensureTopics } from "../../src/transport/kafka/topics.js";
 import { Replica } from "../../test/support/kafka-service.js";
-import type { Backlog } from "./workload.js";
+import { PEER_ENVIRONMENT, PYTHON, peerFile } from "../common/python.js";
+import type { Backlog } from "./backlog.js";
 
 /** Starts a program that reads the backlog as this group, and writes to GROUP.clean, GROUP.flagged and GROUP.dead. */
 export type Contender = (backlog: Backlog, group: string) => ChildProcess;
@@ -20,9 +20,6 @@ export interface Throughput {
   /** Of the contender's process, all threads; the broker's time is not counted. */
   perCpuSecond: number;
 }
-
-export const PYTHON = process.env.BENCH_PYTHON ?? "python3";
-export const PYTHON_LOOP = fileURLToPath(new URL("../peers/kafka_loop.py", import.meta.url));
 
 const OUTPUTS = ["clean", "flagged", "dead"];
 const POLL = 25;
@@ -41,7 +38,8 @@ export function labelsieve(settings: object = {}): Contender {
 
 export function pythonLoop(models: string, which: "pool" | "forest"): Contender {
   return ({ topic }, group) =>
-    spawn(PYTHON, [PYTHON_LOOP, "run", models, which, topic.brokers, topic.name, group], {
+    spawn(PYTHON, [peerFile("kafka_loop.py"), models, which, topic.brokers, topic.name, group], {
+      env: PEER_ENVIRONMENT,
       stdio: ["ignore", "ignore", "inherit"],
     });
 }

@@ -11,7 +11,7 @@ import type { Job } from "../common/jobs.js";
 import { compare, type Duel, type Rounds, race } from "../common/race.js";
 import { joinReports } from "../common/report.js";
 import { microsecondsARecord, onOneCore } from "../common/timing.js";
-import { fullWorkloads, roundsOf, type Workload } from "../common/workload.js";
+import { fullWorkloads, roundsOf, streamRows, type Workload } from "../common/workload.js";
 import { encodeStream, loadScoring, SCORING_UNIT, warmTimer } from "./scorers.js";
 
 interface LibraryModel {
@@ -61,7 +61,7 @@ async function trainAndImport(workload: Workload, library: Library) {
   const chances = await predict(records);
   return {
     model,
-    points: rows.slice(cut).map(pointOf),
+    points: streamRows(workload).map(pointOf),
     timer: await warmTimer(records.rows, () => predict(records)),
     agrees: (code: number, row: number) => classes[code] === names[argmax(chances, row * names.length, names.length)],
   };
