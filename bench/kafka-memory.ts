@@ -1,4 +1,4 @@
-/** `npm run bench:memory -- [RECORDS]`: the resident memory of `run` over a long stream, and while its writes stall. */
+/** `npm run bench:memory -- [RECORDS [MEMBERS]]`: the memory of `run` over a long stream, and while writes stall. */
 import { execFile } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -21,7 +21,8 @@ const broker = await Broker.start({ javaOptions: [] });
 const workload = await prepareWorkload(await readTable(DEMO_TABLE), folder);
 const values = streamRows(workload).map((row) => Buffer.from(JSON.stringify(row)));
 const { topic, settings } = await createBacklog(broker.address, workload, { partitions: 6 });
-const replica = new Replica({ ...settings, clientId: "measured" });
+const pool = await workload.pool(process.argv[3] ?? "default");
+const replica = new Replica({ ...settings, pool, clientId: "measured" });
 let fed = 0;
 
 async function report(stage: string, isOver: () => boolean | Promise<boolean>): Promise<void> {

@@ -21,11 +21,11 @@ export class Pacer {
     return this.lastTurn;
   }
 
-  /** A short batch is mostly overhead, so it counts only if it was slow. */
+  /** A short batch is mostly overhead, so it counts only if it was slow. One slow batch may be only a pause. */
   observe(rows: number, milliseconds: number): void {
     if (rows < this.rows / MOST_GROWTH && milliseconds < TARGET_MILLISECONDS) return;
     const fitting = Math.floor((rows * TARGET_MILLISECONDS) / Math.max(milliseconds, 0.001));
-    this.rows = clamp(fitting, FEWEST_ROWS, Math.min(MOST_ROWS, this.rows * MOST_GROWTH));
+    this.rows = clamp(fitting, Math.max(FEWEST_ROWS, this.rows >> 1), Math.min(MOST_ROWS, this.rows * MOST_GROWTH));
   }
 
   /** For a new pool, whose speed is unknown. */
