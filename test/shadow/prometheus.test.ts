@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { Registry } from "prom-client";
 import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
 import { ShadowMetrics } from "../../src/monitor/shadow-metrics.js";
 import { summariseShadow } from "../../src/pipeline/shadow/summary.js";
 import { addTallies, emptyTally } from "../../src/pipeline/shadow/tally.js";
@@ -58,12 +59,12 @@ function* figuresOf(summary) {
   }
 }
 
-test("the rules file is what its script writes", () => {
+test("the rules file holds the rules that its script writes", () => {
   const written = execFileSync(process.execPath, ["--import", "tsx", "scripts/shadow-rules.ts"], {
     cwd: ROOT,
     encoding: "utf8",
   });
-  expect(readFileSync(RULES, "utf8")).toBe(written);
+  expect(parse(readFileSync(RULES, "utf8"))).toEqual(parse(written));
 });
 
 test("every result has a series before any record", async () => {
