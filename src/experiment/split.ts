@@ -49,7 +49,9 @@ export async function runSplit(task: SplitTask): Promise<Trial[]> {
   const { table, settings, imbalance, repeat } = task;
   const seed = `${settings.seed}:${table.name}:${imbalance}:${repeat}`;
   const counts = undersampledCounts(table.data, table.isMinority, imbalance);
-  const rows = drawSplit(table.data, counts, settings.testShare, createRandom(seed));
+  // A repeat shuffles alike at every imbalance. The samples overlap, which steadies the differences between imbalances.
+  const random = createRandom(`${settings.seed}:${table.name}:${repeat}`);
+  const rows = drawSplit(table.data, counts, settings.testShare, random);
   const training = takeDataset(table.data, rows.training);
   const test = takeDataset(table.data, rows.test);
   const pool = await trainPool(
