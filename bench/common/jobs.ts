@@ -46,7 +46,7 @@ export async function runJobs(command: Command, jobs: Record<string, Job>, page:
   const { write, ...flags } = command.opts<Flags>();
   const scratch = mkdtempSync(join(tmpdir(), "labelsieve-bench-"));
   process.once("exit", () => rmSync(scratch, { recursive: true, force: true }));
-  process.once("SIGINT", () => process.exit(130));
+  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
   try {
     const { folder, names } = readArguments(command.args, Object.keys(jobs));
     const settings = { ...flags, folder, scratch };

@@ -66,6 +66,8 @@ export function measureThroughput(backlog: Backlog, contender: Contender): Promi
       OUTPUTS.map((output) => ({ name: `${group}.${output}`, partitions })),
     );
     const child = contender(backlog, group);
+    const kill = () => child.kill("SIGKILL");
+    process.once("exit", kill);
     const committed = async () => {
       const offsets = await committedOffsets(client, group, backlog.topic.name, [...range(partitions)]);
       return sum(offsets.map((offset) => offset ?? 0));
@@ -82,7 +84,8 @@ export function measureThroughput(backlog: Backlog, contender: Contender): Promi
       const records = to.records - from.records;
       return { perSecond: records / (to.seconds - from.seconds), perCpuSecond: records / (to.cpu - from.cpu) };
     } finally {
-      if (child.kill("SIGKILL")) await once(child, "exit");
+      process.off("exit", kill);
+      if (kill()) await once(child, "exit");
       await client.askController("DeleteTopics", {
         topics: OUTPUTS.map((output) => `${group}.${output}`),
         timeout: 30_000,

@@ -20,7 +20,6 @@ import {
   type Throughput,
 } from "../kafka/throughput.js";
 
-const RECORDS = 1_000_000;
 const SHADOW = {
   arm: "majority consensus votes:3 votes:7 votes:8 votes:9 precision:0.8 precision:0.95 budget:2% budget:10%".split(
     " ",
@@ -34,12 +33,22 @@ const PROJECTED_RATES = [10_000, 100_000, 1_000_000];
 
 type Variants = Record<string, Throughput[]>;
 
-const timed = (backlog: Backlog, contender: Contender) => () => measureThroughput(backlog, contender);
+/** Node and the JVM take over a second to warm up, so a shorter backlog understates them. */
+const recordsOf = ({ quick }: Settings) => (quick ? 120_000 : 1_000_000);
 const ratesOf = (rounds: Throughput[], key: keyof Throughput = "perSecond") => rounds.map((round) => round[key]);
 
+function timed(backlog: Backlog, contender: Contender): () => Promise<Throughput> {
+  return async () => {
+    const result = await measureThroughput(backlog, contender);
+    console.error(`  ${whole(result.perSecond)} records a second`);
+    return result;
+  };
+}
+
 async function racePython(brokers: string, workload: Workload, settings: Settings): Promise<Duel[]> {
+  console.error(`Timing run and the Python loops on ${workload.name}`);
   const models = await workload.models("pool");
-  const backlog = await createBacklog(brokers, workload, { records: RECORDS });
+  const backlog = await createBacklog(brokers, workload, { records: recordsOf(settings) });
   const ours = timed(backlog, labelsieve());
   const [pool, forest] = [timed(backlog, pythonLoop(models, "pool")), timed(backlog, pythonLoop(models, "forest"))];
   // The broker's own code warms up too.
@@ -73,7 +82,8 @@ async function besidePython(brokers: string, workloads: Workload[], settings: Se
 }
 
 async function raceVariants(brokers: string, workload: Workload, settings: Settings): Promise<Variants> {
-  const backlogOf = (shape: object) => createBacklog(brokers, workload, { records: RECORDS, ...shape });
+  console.error(`Timing formats, partitions and workers on ${workload.name}`);
+  const backlogOf = (shape: object) => createBacklog(brokers, workload, { records: recordsOf(settings), ...shape });
   const [json, avro] = [await backlogOf({}), await backlogOf({ format: "avro" })];
   const [narrow, wide] = [await backlogOf({ partitions: 1 }), await backlogOf({ partitions: 24 })];
   const contenders = {
