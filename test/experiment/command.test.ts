@@ -49,9 +49,35 @@ test("rows with gaps go, and so do the rows that every member gets wrong", () =>
 });
 
 test("the paper's finding shows: under imbalance, minority noise is harder to find and wants a lower threshold", () => {
-  const at = (ratio) => summary.conditions.find((each) => each.imbalance === "20:80" && each.ratio === ratio);
-  expect(at("9:1").grades[summary.majority].f1).toBeLessThan(at("1:9").grades[summary.majority].f1);
-  expect(at("9:1").bestThreshold).toBeLessThan(at("1:9").bestThreshold);
+  // The small tables' 15 minority test rows are too few to show it.
+  const large = saveCsv(
+    path("large.csv"),
+    blobs(
+      [
+        ["common", 4000],
+        ["scarce", 1000],
+      ],
+      { gap: 1.2 },
+    ),
+  );
+  const factors = ["--imbalances", "20:80", "--levels", 0.15, "--ratios", "9:1,1:9", "--cleaning-folds", 0];
+  const { stdout } = labelsieve([
+    "experiment",
+    large,
+    ...SMALL,
+    ...factors,
+    "--repeats",
+    2,
+    "--out",
+    path("large"),
+    "--json",
+  ]);
+  const {
+    conditions: [inMinority, inMajority],
+    majority,
+  } = JSON.parse(stdout);
+  expect(inMinority.grades[majority].f1).toBeLessThan(inMajority.grades[majority].f1);
+  expect(inMinority.bestThreshold).toBeLessThan(inMajority.bestThreshold);
 });
 
 test("one worker, killed and then resumed with more repeats, gives what two workers gave in one go", async () => {

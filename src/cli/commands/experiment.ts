@@ -39,7 +39,7 @@ export function define(command: Command): void {
   addColumnOptions(command)
     .option("--workers <count>", "threads (default: all cores)", parseThreads)
     .option("--json", "print the summary as JSON")
-    .optionsGroup("The protocol (the defaults are the paper's):")
+    .optionsGroup("The protocol:")
     .option("--repeats <count>", "splits for each table and imbalance", parseCount, repeats)
     .option("--members <names>", "the pool: paper, default, mljs, or members' names with commas", members)
     .option("--imbalances <list>", `minority:majority rows, or ${AS_GIVEN} (default: ${imbalances})`, parseList)
