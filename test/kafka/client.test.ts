@@ -1,4 +1,5 @@
 import { execFileSync, spawnSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { Kafka, logLevel } from "kafkajs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { sealBatch } from "../../src/transport/kafka/batch-writer.js";
@@ -185,8 +186,9 @@ describeKafka("producing", () => {
 
   test("a write far over the topic's size limit is split", async () => {
     const topic = await createTopic({ settings: { "max.message.bytes": "5000" } });
-    await topic.write(numbered(1000));
-    expect(valuesOf(await topic.read())).toEqual(valuesOf(numbered(1000)));
+    const messages = Array.from({ length: 1000 }, () => ({ value: randomBytes(100) }));
+    await topic.write(messages);
+    expect((await topic.read()).map(({ value }) => ({ value }))).toEqual(messages);
   });
 
   test("an idle connection sets no timers", async () => {
