@@ -191,6 +191,21 @@ describeKafka("producing", () => {
     expect((await topic.read()).map(({ value }) => ({ value }))).toEqual(messages);
   });
 
+  test("a request that is held by a throttle still times out, and the next one connects afresh", async () => {
+    const topic = await createTopic();
+    const client = new KafkaClient({
+      ...topic.connection,
+      brokers: topic.connection.brokers.slice(0, 1),
+      requestTimeout: 2000,
+    });
+    onTestFinished(() => client.close());
+    const decode = async () => ({ clientSideThrottleTime: 600_000 });
+    const throttled = (exchange) => ({ ...exchange, response: { decode, parse: async () => {} } });
+    await client.ask("Metadata", { topics: [topic.name] }, throttled);
+    await expect(client.partitionsOf(topic.name)).rejects.toThrow("did not answer in 2000 ms");
+    expect(await client.partitionsOf(topic.name)).toHaveLength(1);
+  });
+
   test("an idle connection sets no timers", async () => {
     const topic = await createTopic();
     await clientFor(topic).partitionsOf(topic.name);

@@ -33,7 +33,11 @@ export class Link {
   private readonly connected: Promise<void>;
   private closedBy?: Error;
 
-  constructor(connection: Connection, { host, port }: Address) {
+  constructor(
+    private readonly connection: Connection,
+    private readonly address: Address,
+  ) {
+    const { host, port } = address;
     const { clientId, connectionTimeout, requestTimeout } = connection;
     const connectionPool = new ConnectionPool({
       ...{ host, port, clientId, connectionTimeout, requestTimeout },
@@ -45,16 +49,15 @@ export class Link {
     });
     for (const { requestQueue } of connectionPool.pool) stopIdleTimer(requestQueue);
     this.broker = new Broker({ connectionPool, logger: SILENT });
-    const silence = new TransientError(`${host}:${port} did not answer in ${connectionTimeout} ms`);
-    const timer = setTimeout(() => this.close(silence), connectionTimeout);
-    this.connected = this.untilClosed(this.broker.connect()).finally(() => clearTimeout(timer));
+    this.connected = this.within(connectionTimeout, this.broker.connect());
   }
 
   /** Sends one of kafkajs's requests, such as "Heartbeat". `adapt` may replace parts of it. */
   async send<Answer>(api: string, fields: object, adapt = (exchange: Exchange) => exchange): Promise<Answer> {
     await this.connected;
     const exchange = adapt(this.broker.lookupRequest(API_KEYS[api], REQUESTS[api])(fields));
-    return (await this.untilClosed(this.broker.connectionPool.send(exchange))) as Answer;
+    const limit = Math.max(this.connection.requestTimeout, exchange.requestTimeout ?? 0);
+    return (await this.within(limit, this.broker.connectionPool.send(exchange))) as Answer;
   }
 
   close(cause: Error = new TransientError("The connection was closed")): void {
@@ -70,12 +73,16 @@ export class Link {
     return socket.once("close", () => this.sockets.delete(socket));
   }
 
-  private untilClosed<Result>(work: Promise<Result>): Promise<Result> {
-    return new Promise((resolve, reject) => {
+  /** kafkajs times a request only once it is sent, so one that waits out a quota's throttle would have no limit. */
+  private within<Result>(milliseconds: number, work: Promise<Result>): Promise<Result> {
+    const { host, port } = this.address;
+    const giveUp = () => this.close(new TransientError(`${host}:${port} did not answer in ${milliseconds} ms`));
+    const timer = setTimeout(giveUp, milliseconds);
+    return new Promise<Result>((resolve, reject) => {
       if (this.closedBy) reject(this.closedBy);
       this.waiting.add(reject);
       work.then(resolve, reject).finally(() => this.waiting.delete(reject));
-    });
+    }).finally(() => clearTimeout(timer));
   }
 }
 
