@@ -4,6 +4,7 @@ files.py filter MODELS TABLE.csv OUT.csv
 files.py audit LABEL TABLE.csv OUT.csv
 """
 
+import os
 import sys
 
 import numpy as np
@@ -31,9 +32,8 @@ def audit_probabilities(label, frame):
 def main(job, setting, table, out):
     frame = read_csv(table)
     given, probabilities = {"filter": filter_probabilities, "audit": audit_probabilities}[job](setting, frame)
-    flags, doubts = cleanlab_issues(given, probabilities)
+    flags, doubts = cleanlab_issues(given, probabilities, jobs=os.cpu_count())
     judged = pyarrow.Table.from_pandas(frame, preserve_index=False)
-    # Arrow's writer is several times as fast as DataFrame.to_csv.
     pyarrow.csv.write_csv(judged.append_column("is_issue", [flags]).append_column("doubt", [doubts]), out)
 
 

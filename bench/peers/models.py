@@ -102,8 +102,8 @@ def codes_of(labels, classes):
     return pandas.Index(classes).get_indexer(labels)
 
 
-def cleanlab_issues(given, probabilities):
-    """cleanlab's flags, and one minus its self-confidence. It is faster in one process than in several."""
+def cleanlab_issues(given, probabilities, jobs=1):
+    """cleanlab's flags, and one minus its self-confidence."""
     from cleanlab.filter import find_label_issues
 
-    return find_label_issues(given, probabilities, n_jobs=1), 1 - probabilities[np.arange(len(given)), given]
+    return find_label_issues(given, probabilities, n_jobs=jobs), 1 - probabilities[np.arange(len(given)), given]
