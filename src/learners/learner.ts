@@ -20,5 +20,7 @@ export interface Learner {
   name: string;
   /** True if `fit` gives `heldOut` (out-of-bag or leave-one-out), so that the pool need not refit it on folds. */
   holdsOut?: boolean;
+  /** True if `fit` heeds its guide. */
+  stopsEarly?: boolean;
   fit(data: Dataset, seed: string, guide?: Guide): Fit;
 }

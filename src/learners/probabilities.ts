@@ -1,5 +1,5 @@
 /** Makes each row sum to 1, in place. A row of zeros becomes equal shares. */
-export function normaliseRows(values: Float32Array, width: number): Float32Array {
+export function normaliseRows<Matrix extends Float32Array | Float64Array>(values: Matrix, width: number): Matrix {
   for (let start = 0; start < values.length; start += width) {
     let total = 0;
     for (let at = start; at < start + width; at++) total += values[at];

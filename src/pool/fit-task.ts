@@ -19,6 +19,6 @@ export default function runFitTask({ learner: name, data, seed, without, rounds 
   if (!without) return learner.fit(data, seed, { rounds });
   const { inside, outside } = splitAt(without.foldOf, without.fold);
   const validation = takeDataset(data, inside);
-  const fit = learner.fit(takeDataset(data, outside), seed, { validation });
+  const fit = learner.fit(takeDataset(data, outside), seed, rounds ? { rounds } : { validation });
   return { heldOut: predict(fit.model, validation, data.classCount), rounds: fit.rounds };
 }

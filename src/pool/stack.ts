@@ -12,7 +12,7 @@ export interface FittedStack extends Stack {
   gain: number;
 }
 
-const STEPS = 80;
+const STEPS = knob("stSteps", 80);
 
 /**
  * Fits non-negative weights through a noise layer (Goldberger and Ben-Reuven, 2017): the likelihood of the given labels
@@ -49,10 +49,10 @@ export function fitStack(heldOut: readonly Float32Array[], labels: Int32Array, c
       const meanWeight = state.subarray(0, members).reduce((total, weight) => total + weight) / members;
       for (const [member, address] of logs.entries()) {
         gradient[member] =
-          kernels.dot(errors.address, address, length) + knob("stShrink", 20) * (state[member] - meanWeight);
+          kernels.dot(errors.address, address, length) + knob("stShrink", 10) * (state[member] - meanWeight);
       }
-      for (let at = members; at < members + classCount; at++) gradient[at] += knob("stBias", 10) * state[at];
-      kernels.adamStep(state.byteOffset, size, 0.04 * Math.min(1, (step + 1) / 10) * (1 - step / STEPS), 1, 0);
+      for (let at = members; at < members + classCount; at++) gradient[at] += knob("stBias", 2) * state[at];
+      kernels.adamStep(state.byteOffset, size, knob("stRate", 0.04) * Math.min(1, (step + 1) / 10) * (1 - step / STEPS), 1, 0);
       for (let member = 0; member < members; member++) state[member] = Math.max(0, state[member]);
     }
     const guess = sizes.reduce((total, count) => total + (count > 0 ? count * Math.log(count / rows) : 0), 0);
@@ -91,6 +91,14 @@ class NoiseLayer {
     const gradient = errors.values;
     const classCount = this.sizes.length;
     const counts = this.pseudoCounts.slice();
+    let pooled = 0;
+    const rows = labels.length + classCount;
+    for (let label = 0; label < classCount; label++) pooled += ((this.sizes[label] + 1) / rows) * (1 - chances[label * (classCount + 1)]);
+    for (let at = 0; at < counts.length; at++) {
+      const [given, actual] = [Math.floor(at / classCount), at % classCount];
+      const share = given === actual ? 1 - pooled : (pooled * (this.sizes[given] + 1)) / (rows - this.sizes[actual] - 1);
+      counts[at] += knob("stPooled", 15) * share;
+    }
     let likelihood = 0;
     for (let row = 0; row < labels.length; row++) {
       const [start, given] = [posterior.indexOf(row, 0), labels[row] * classCount];
@@ -107,6 +115,11 @@ class NoiseLayer {
     }
     const totals = new Float64Array(classCount);
     for (let at = 0; at < counts.length; at++) totals[at % classCount] += counts[at];
+    for (let label = 0; label < classCount; label++) {
+      const push = Math.min(knob("stVolume", 0.03) * totals[label], counts[label * (classCount + 1)] / 2);
+      counts[label * (classCount + 1)] -= push;
+      totals[label] -= push;
+    }
     for (let at = 0; at < counts.length; at++) chances[at] = counts[at] / totals[at % classCount];
     return likelihood;
   }

@@ -23,15 +23,16 @@ export function createScoreCut(rule: ScoreRule, _profile: Pick<Profile, "calibra
   return rule.kind === "precision" ? new PrecisionCut(rule.share) : new BudgetCut(rule.share);
 }
 
-const LOWEST_AUTO_CUT = knob("cutLow", 0.25);
 
 /** Expected F1 peaks at a threshold of half its best value (Lipton et al., 2014). */
 class BestF1Cut implements ScoreCut {
   /** Twice the expected right flags; and the flags plus the expected wrong labels. It starts as a few records' worth. */
   readonly state = Float64Array.of(7, 10);
+  private readonly low = knob("cutLow", 0.25);
+  private readonly scale = knob("cutScale", 0.5);
 
   get threshold(): number {
-    return Math.max(LOWEST_AUTO_CUT, (this.state[0] / this.state[1]) * knob("cutScale", 0.5));
+    return Math.max(this.low, (this.state[0] / this.state[1]) * this.scale);
   }
 
   learn(score: number): void {
@@ -54,10 +55,10 @@ class BestF1Cut implements ScoreCut {
   }
 }
 
-const BINS = 256;
-/** The bins span log-odds from −EDGE to EDGE. */
-const EDGE = 16;
-const REVIEW_EVERY = 16;
+/** Four bins for each doubling of the odds, from 2^−EDGE to 2^EDGE. */
+const EDGE = 24;
+const BINS = 8 * EDGE;
+const REVIEW_EVERY = 64;
 const [THRESHOLD, SEEN, SURPLUS] = [BINS, BINS + 1, BINS + 2];
 
 /** A cut that is read off a fading histogram of the scores, and nudged to work off what it has over- or under-spent. */
@@ -78,9 +79,13 @@ abstract class HistogramCut implements ScoreCut {
   learn(score: number): void {
     const { state } = this;
     state[SURPLUS] += this.earns(score, score >= this.threshold);
-    const logOdds = Math.log(score / (1 - score));
-    state[clamp(Math.floor(((logOdds + EDGE) * BINS) / (2 * EDGE)), 0, BINS - 1)]++;
-    if (++state[SEEN] % REVIEW_EVERY !== 0) return;
+    state[binOf(score)]++;
+    if (++state[SEEN] === REVIEW_EVERY) this.review();
+  }
+
+  private review(): void {
+    const { state } = this;
+    state[SEEN] = 0;
     const kept = 1 - REVIEW_EVERY / MEMORY;
     let total = 0;
     for (let bin = 0; bin < BINS; bin++) {
@@ -110,7 +115,7 @@ abstract class HistogramCut implements ScoreCut {
   private walkDown(total: number, surplus: number): number {
     let balance = total * this.earns(0, false) + surplus;
     for (let bin = BINS - 1; bin >= 0; bin--) {
-      const score = scoreAt(bin + 0.5);
+      const score = MIDDLES[bin];
       const change = this.state[bin] * (this.earns(score, true) - this.earns(score, false));
       if (change < 0 && balance + change < 0) return scoreAt(bin + 1 - Math.max(0, balance) / -change);
       balance += change;
@@ -119,9 +124,21 @@ abstract class HistogramCut implements ScoreCut {
   }
 }
 
-function scoreAt(bin: number): number {
-  return 1 / (1 + Math.exp(EDGE - (bin * 2 * EDGE) / BINS));
+const odds = new Float32Array(1);
+const oddsBits = new Int32Array(odds.buffer);
+
+/** A float's exponent and first two bits of fraction serve as its logarithm, at a fifth of the cost. */
+function binOf(score: number): number {
+  odds[0] = score / (1 - score);
+  return Math.max(0, Math.min(BINS - 1, (oddsBits[0] >> 21) - 4 * (127 - EDGE)));
 }
+
+function scoreAt(bin: number): number {
+  const doublings = Math.floor(bin / 4);
+  return 1 / (1 + 2 ** (EDGE - doublings) / (1 + bin / 4 - doublings));
+}
+
+const MIDDLES = Float64Array.from({ length: BINS }, (_, bin) => scoreAt(bin + 0.5));
 
 /** Flags as many as it can while their mean score stays at `share`. */
 class PrecisionCut extends HistogramCut {

@@ -1,16 +1,8 @@
+import { sum } from "../core/arrays.js";
 import { knob } from "../core/knob.js";
 import type { Profile } from "../pool/types.js";
 
-/** Records over which the stream's past fades to a third. */
-const MEMORY = knob("suMemory", 1500);
-const RATE_MEMORY = knob("suRateMemory", 600);
-const START_ROWS = knob("suStartRows", 30);
-const START_NOISE = knob("suStartNoise", 0.04);
-const PRIOR_ROWS = knob("suPriorRows", 10);
-const PRIOR_ROWS_PER_CLASS = knob("suPriorK", 2);
-const RATE_FLOOR = knob("suFloor", 0.002);
-const SETTLING_ROUNDS = 25;
-const MOST_SETTLING_CELLS = 1_000_000;
+const SETTLING_ROUNDS = 12;
 
 /**
  * Estimates the chance that a label is wrong, from the pool's posterior and from what each given label has turned out to
@@ -25,7 +17,8 @@ export class Suspicion {
   private readonly classCount: number;
   private readonly prior: Float64Array;
   private readonly inversePrior: Float64Array;
-  private readonly priorRows: number;
+  private priorRows: number;
+  private readonly hiddenOdds: number;
   private readonly words: Int32Array;
   private readonly stride: number;
   private readonly clockAt: number;
@@ -35,14 +28,26 @@ export class Suspicion {
   private readonly chances: Float64Array;
   private total = 1;
   private label = 0;
+  private readonly k = {
+    memory: knob("suMemory", 1500),
+    rateMemory: knob("suRateMemory", 600),
+    mix: knob("suMix", 0.1),
+    usual: knob("suUsual", 0.07),
+    usualRows: knob("suUsualRows", 10),
+    boost: knob("suBoost", 0),
+    even: knob("suEven", 0.3),
+  };
+  private readonly spread: Float64Array;
 
   constructor({ calibration }: Pick<Profile, "calibration">) {
     const { prior, transition, noiseRate } = calibration;
     const classCount = prior.length;
     this.classCount = classCount;
-    this.prior = prior;
+    this.hiddenOdds = calibration.hiddenOdds;
+    this.prior = prior.slice();
     this.inversePrior = prior.map((share) => 1 / share);
-    this.priorRows = PRIOR_ROWS + PRIOR_ROWS_PER_CLASS * classCount;
+    this.spread = prior.map((share) => (1 / (1 - share + 1e-9)) * ((1 - share) / share / (classCount - 1)) ** this.k.even);
+    this.priorRows = knob("suPriorRows", 10) + knob("suPriorK", 1) * classCount;
     this.stride = classCount + 2;
     this.clockAt = classCount * this.stride;
     this.rateAt = this.clockAt + 1;
@@ -52,21 +57,23 @@ export class Suspicion {
     this.chances = new Float64Array(classCount);
     for (let given = 0; given < classCount; given++) {
       const joint = prior.map((share, actual) => share * transition[actual * classCount + given]);
-      const total = joint.reduce((sum, share) => sum + share);
-      const rows = START_ROWS * Math.min(1, knob("suStartByNoise", 0.2) + noiseRate * knob("suStartSlope", 10));
+      const total = sum(joint);
+      const rows = knob("suStartRows", 6) + noiseRate * knob("suStartSlope", 300);
       this.state.set([...joint.map((share) => (rows * share) / total), rows], given * this.stride);
     }
-    this.state[this.rateAt] = START_NOISE + noiseRate * knob("suStartKeep", 0.8);
-    this.state[this.rateRowsAt] = knob("suRateRows", 20);
+    this.state[this.rateAt] = noiseRate;
+    this.state[this.rateRowsAt] = knob("suRateRows", 10) + noiseRate * knob("suRateSlope", 300);
   }
 
   /** The score of a record whose posterior starts at `offset`. */
   assess(label: number, posterior: Float32Array, offset: number): number {
-    const { classCount, state, chances, inversePrior, priorRows } = this;
+    const { classCount, state, chances, inversePrior, k } = this;
     const counts = label * this.stride;
-    const rate = Math.max(RATE_FLOOR, state[this.rateAt]);
+    const seen = state[this.rateRowsAt];
+    const rate = (state[this.rateAt] * seen + k.usual * k.usualRows) / (seen + k.usualRows);
+    const priorRows = this.priorRows + k.mix * state[counts + classCount];
     // Before its own counts say otherwise, a label is wrong at the stream's rate, for any class in proportion to its size.
-    const elsewhere = (priorRows * rate) / Math.max(1e-9, 1 - this.prior[label]);
+    const elsewhere = priorRows * rate * this.spread[label];
     let others = 0;
     let best = -1;
     for (let actual = 0; actual < classCount; actual++) {
@@ -82,43 +89,57 @@ export class Suspicion {
     chances[label] = posterior[offset + label] * (state[counts + label] + priorRows * (1 - rate)) * inversePrior[label];
     this.total = others + chances[label] || 1;
     this.label = label;
-    return others / this.total;
+    const odds = this.hiddenOdds * (1 + k.boost * rate);
+    return (others * odds) / (others * odds + chances[label] || 1);
   }
 
   /** Adapts to the record just assessed. */
   learn(): void {
-    const { classCount, state, words, chances, label } = this;
+    const { classCount, state, words, chances, label, k } = this;
     const counts = label * this.stride;
     const now = ++words[this.clockAt] | 0;
-    const kept = MEMORY / (MEMORY + (((now - words[counts + classCount + 1]) | 0) >>> 0));
+    const kept = k.memory / (k.memory + ((now - words[counts + classCount + 1]) >>> 0));
     words[counts + classCount + 1] = now;
     const inverse = 1 / this.total;
     for (let actual = 0; actual < classCount; actual++) {
       state[counts + actual] = state[counts + actual] * kept + chances[actual] * inverse;
     }
     state[counts + classCount] = state[counts + classCount] * kept + 1;
-    state[this.rateRowsAt] = Math.min(RATE_MEMORY, state[this.rateRowsAt] + 1);
+    state[this.rateRowsAt] = Math.min(k.rateMemory, state[this.rateRowsAt] + 1);
     state[this.rateAt] += (1 - chances[label] * inverse - state[this.rateAt]) / state[this.rateRowsAt];
   }
 
   /** Fits a whole table by plain EM, so that the order of its rows is of no account. */
   settle(labels: Int32Array, posterior: Float32Array): void {
-    const { classCount, stride, chances } = this;
-    const rounds = Math.max(
-      6,
-      Math.min(SETTLING_ROUNDS, Math.floor((MOST_SETTLING_CELLS * SETTLING_ROUNDS) / posterior.length)),
-    );
-    for (let round = 0; round < rounds; round++) {
+    const { classCount, stride, chances, prior } = this;
+    this.priorRows = knob("seRows", 4) + knob("seK", 1) * classCount;
+    this.k.mix = knob("seMix", 0.05);
+    this.k.usual = knob("seUsual", 0.08);
+    this.k.usualRows = knob("seUsualRows", 60);
+    for (let round = 0; round < SETTLING_ROUNDS; round++) {
       const counts = new Float64Array(this.clockAt);
-      let wrong = 0;
+      let right = 0;
       for (let row = 0; row < labels.length; row++) {
-        wrong += this.assess(labels[row], posterior, row * classCount);
-        const [start, inverse] = [labels[row] * stride, 1 / this.total];
+        this.assess(labels[row], posterior, row * classCount);
+        const start = labels[row] * stride;
+        const inverse = 1 / this.total;
+        right += chances[labels[row]] * inverse;
         for (let actual = 0; actual < classCount; actual++) counts[start + actual] += chances[actual] * inverse;
         counts[start + classCount]++;
       }
       this.state.set(counts);
-      this.state[this.rateAt] = wrong / labels.length;
+      this.state[this.rateAt] = 1 - right / labels.length;
+      this.state[this.rateRowsAt] = labels.length;
+      for (let actual = 0; actual < classCount; actual++) {
+        let rows = 0;
+        let all = 0;
+        for (let given = 0; given < classCount; given++) {
+          const priorRows = this.priorRows + this.k.mix * counts[given * stride + classCount];
+          rows += counts[given * stride + actual] + priorRows * prior[actual];
+          all += counts[given * stride + classCount] + priorRows;
+        }
+        this.inversePrior[actual] = (all / rows) ** knob("suT", 1) * (1 / prior[actual]) ** (1 - knob("suT", 1));
+      }
     }
   }
 
@@ -129,10 +150,7 @@ export class Suspicion {
     return Float64Array.from({ length: classCount ** 2 }, (_, at) => {
       const [given, actual] = [Math.floor(at / classCount), at % classCount];
       const usual = given === actual ? 1 - rate : (rate * prior[actual]) / (1 - prior[given]);
-      return (
-        (state[given * this.stride + actual] + priorRows * usual) /
-        (state[given * this.stride + classCount] + priorRows)
-      );
+      return (state[given * this.stride + actual] + priorRows * usual) / (state[given * this.stride + classCount] + priorRows);
     });
   }
 }

@@ -11,8 +11,8 @@ import { EarlyStop } from "./stopping.js";
 const BINS = knob("gbBins", 64);
 const MOST_ROUNDS = knob("gbRounds", 120);
 const DEPTH = knob("gbDepth", 6);
-const RIDGE = knob("gbRidge", 2);
-const LEAST_WEIGHT = knob("gbWeight", 1.5);
+const RIDGE = knob("gbRidge", 4);
+const LEAST_WEIGHT = knob("gbWeight", 0.5);
 const MOST_INPUTS = 48;
 const MOST_TREE_ROWS = 20_000;
 
@@ -22,6 +22,7 @@ const MOST_TREE_ROWS = 20_000;
  */
 export const boostedTrees: Learner = {
   name: "boosted-trees",
+  stopsEarly: true,
   fit: (data, seed, guide = {}) =>
     withScratch((workspace) => new Booster(workspace, data, guide, createRandom(`${seed}:boosted-trees`)).fit()),
 };
@@ -65,7 +66,7 @@ class Booster {
     this.stride = Math.ceil(classCount / 4) * 4;
     this.entrySize = classCount < 4 ? 16 : classCount < 8 ? 32 : 64;
     this.rate =
-      knob("gbRate", 0.1) * clamp(Math.sqrt(data.rows / 2500), 0.7, 2) * (classCount > 2 ? knob("gbMulti", 2) : 1);
+      knob("gbRate", 0.1) * clamp(Math.sqrt(data.rows / 2500), 0.7, 2) * (classCount > 2 ? knob("gbMulti", 1.5) : 1);
     this.slip = knob("gbSlip", 0.1) / classCount;
     this.bias = Float32Array.from(tally(data.y, classCount), (size) =>
       Math.log(((size + 0.5) * classCount) / (data.rows + 1)),
@@ -206,7 +207,7 @@ class Booster {
       stride,
       sample.address,
       sample.count,
-      knob("gbLeafRidge", 1),
+      knob("gbLeafRidge", 1.5),
       knob("gbLimit", 4),
       rate,
     );

@@ -57,14 +57,13 @@ function smoothOutputs(sample: Features, all: Features): MapOutput[] {
   return outputs.length > 0 ? outputs : [{ source: 0, scale: 0, squash: 1 }];
 }
 
-/** asinh is straight near the median and logarithmic far from it. The longer the tails, the sooner it bends. */
+/** asinh is straight near the median and logarithmic far from it. */
 function smoothNumber(values: Float32Array, source: number): MapOutput[] {
   const centre = values.sort()[values.length >> 1] ?? 0;
   const offsets = values.map((value) => Math.abs(value - centre)).filter((offset) => offset > 1e-30);
   if (offsets.length === 0) return [];
   const typical = offsets.sort()[offsets.length >> 1];
-  const tail = Math.sqrt(offsets.reduce((total, offset) => total + offset * offset, 0) / offsets.length) / typical;
-  const scale = 1 / (typical * (tail > knob("emTail", 2) ? knob("emLong", 1) : knob("emShort", 4)));
+  const scale = 1 / (4 * typical);
   const { deviation } = moments(values.map((value) => Math.asinh((value - centre) * scale)));
   return [{ source, centre, scale, squash: 1 / Math.max(deviation, knob("emFloor", 0.05)) }];
 }
@@ -84,7 +83,7 @@ function featureStretch(sample: Dataset, seed: string): Float64Array {
     }),
   });
   const mean = sum(gains) / width || 1;
-  const stretch = gains.map((gain) => (gain / mean + 0.02) ** knob("emPower", 0.4));
+  const stretch = gains.map((gain) => (gain / mean + 0.02) ** knob("emPower", 0.5));
   const size = Math.sqrt(sum(stretch.map((by) => by * by)) / width);
   return stretch.map((by) => by / size);
 }

@@ -32,10 +32,10 @@ export const forest: Learner = {
       grown: knob("rfGrown", 64),
       share: knob("rfShare", 0.5),
       growth: (inputs) => ({
-        tries: Math.ceil(Math.sqrt(inputs) * knob("rfTries", 1)),
+        tries: Math.ceil(Math.sqrt(inputs) * knob("rfTries", 1.5)),
         randomCuts: false,
         depth: knob("rfDepth", 16),
-        leastLeaf: knob("rfLeaf", 2),
+        leastLeaf: knob("rfLeaf", 3),
       }),
     }),
 };
@@ -50,7 +50,7 @@ export const extraTrees: Learner = {
       grown: knob("etGrown", 128),
       share: knob("etShare", 0.65),
       growth: (inputs) => ({
-        tries: Math.ceil(Math.sqrt(inputs) * knob("etTries", 1.5)),
+        tries: Math.ceil(Math.sqrt(inputs) * knob("etTries", 2)),
         randomCuts: true,
         depth: knob("etDepth", 20),
         leastLeaf: knob("etLeaf", 1),

@@ -19,6 +19,8 @@ interface Schedule {
   decay: number;
 }
 
+/** Multiplications in scoring one record. */
+const SCORING_COST = 6_000;
 const ROUNDS = 40;
 const BATCH_TILES = 4;
 const MOST_VALIDATION_ROWS = 2048;
@@ -26,16 +28,16 @@ const MOST_VALIDATION_ROWS = 2048;
 /** A multilayer perceptron of rectified units. */
 export const network: Learner = {
   name: "network",
+  stopsEarly: true,
   fit(data, seed, guide = {}) {
     const random = createRandom(`${seed}:network`);
     const input = smoothMap(data, 96, createRandom(`${seed}:smooth`));
-    const first = mappedWidth(input) > 48 ? 48 : knob("nnFirst", 64);
-    const hidden = knob("nnSecond", 48) ? [first, knob("nnSecond", 48)] : [first];
+    const hidden = [clamp(Math.floor(SCORING_COST / (mappedWidth(input) + data.classCount)), 48, 128)];
     const visits = clamp(data.rows * knob("nnEpochs", 40), 30_000, knob("nnVisits", 300_000));
     return train(
       data,
       input,
-      { hidden, visits, rate: knob("nnRate", 0.01), decay: knob("nnDecay", 300) },
+      { hidden, visits, rate: knob("nnRate", 0.02), decay: knob("nnDecay", 300) },
       guide,
       random,
     );
@@ -45,6 +47,7 @@ export const network: Learner = {
 /** Multinomial logistic regression. */
 export const linear: Learner = {
   name: "linear",
+  stopsEarly: true,
   fit(data, seed, guide = {}) {
     const input = smoothMap(data, knob("liWidth", 96), createRandom(`${seed}:smooth`));
     const schedule = {
