@@ -28,7 +28,7 @@ export function compileTrees(program: Program, model: TreesModel): Panel {
     const records = block.tiles * TILE;
     sums.totals.fill(0, 0, records * sums.stride);
     for (let tree = 0; tree < model.roots.length; tree++) {
-      kernels.walkTree(reached, trees + tree * 12, input.address, input.width, block.tiles, hasSubsets);
+      kernels.walkTree(reached, trees + tree * 8, input.address, input.width, block.tiles, hasSubsets);
       sums.add(reached, records);
     }
     sums.finish(outputs, block);
@@ -43,9 +43,6 @@ function layOutTrees(workspace: Workspace, model: TreesModel, sums: LeafSums): n
   const nodes = workspace.ints(count * 4);
   const thresholds = new Float32Array(nodes.buffer, nodes.byteOffset, nodes.length);
   const depths = new Int32Array(count);
-  // The mean depth of a node's leaves tells the kernel when to start checking for an early finish.
-  const leafCounts = new Float64Array(count).fill(1);
-  const depthTotals = new Float64Array(count);
   for (let node = count - 1; node >= 0; node--) {
     const child = model.child[node];
     if (model.feature[node] < 0) {
@@ -60,12 +57,10 @@ function layOutTrees(workspace: Workspace, model: TreesModel, sums: LeafSums): n
     nodes[node * 4 + 2] = nodes.byteOffset + child * 16;
     nodes[node * 4 + 3] = subsets + subsetAt;
     depths[node] = 1 + Math.max(depths[child], depths[child + 1]);
-    leafCounts[node] = leafCounts[child] + leafCounts[child + 1];
-    depthTotals[node] = depthTotals[child] + depthTotals[child + 1] + leafCounts[node];
   }
-  const trees = workspace.ints(model.roots.length * 3);
+  const trees = workspace.ints(model.roots.length * 2);
   for (const [tree, root] of model.roots.entries()) {
-    trees.set([nodes.byteOffset + root * 16, Math.ceil(depthTotals[root] / leafCounts[root]), depths[root]], tree * 3);
+    trees.set([nodes.byteOffset + root * 16, depths[root]], tree * 2);
   }
   return trees.byteOffset;
 }

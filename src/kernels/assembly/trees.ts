@@ -3,8 +3,8 @@ import { LINE } from "./lanes";
 // A node is four words: its input's offset in a tile, the threshold, the left child's address, and a fourth that is a
 // leaf's values or a split's subset table. A leaf is its own left child under an infinite threshold, so it stays put.
 
-function descend<Subsets>(node: usize, record: usize): usize {
-  const value = load<f32>(record + load<usize>(node));
+function descend<Subsets>(node: usize, record: usize, lane: usize): usize {
+  const value = load<f32>(record + load<usize>(node) + lane);
   let right = <usize>(value > load<f32>(node, 4));
   if (sizeof<Subsets>() === 1) {
     // A subset split has a NaN threshold. Other nodes read address 0, which holds 0.
@@ -16,50 +16,39 @@ function descend<Subsets>(node: usize, record: usize): usize {
   return load<usize>(node, 8) + (right << 4);
 }
 
-/** Walks eight records in step, so that their loads overlap and no branch depends on the data. */
-function findLeaves<Subsets>(reached: usize, tree: usize, input: usize, inputs: usize, halves: usize): void {
-  const root = load<usize>(tree);
-  const usualDepth = load<i32>(tree, 4);
-  const depth = load<i32>(tree, 8);
-  for (let half: usize = 0; half < halves; half++, reached += 32) {
-    const record = input + (half >> 1) * inputs * LINE + (half & 1) * 32;
-    let n0 = root;
-    let n1 = root;
-    let n2 = root;
-    let n3 = root;
-    let n4 = root;
-    let n5 = root;
-    let n6 = root;
-    let n7 = root;
+function stepFour<Subsets>(nodes: usize, records: usize, lane: usize): usize {
+  const first = inline.always(descend<Subsets>(load<usize>(nodes + lane), records, lane));
+  store<usize>(nodes + lane, first);
+  const second = inline.always(descend<Subsets>(load<usize>(nodes + lane, 4), records, lane + 4));
+  store<usize>(nodes + lane, second, 4);
+  const third = inline.always(descend<Subsets>(load<usize>(nodes + lane, 8), records, lane + 8));
+  store<usize>(nodes + lane, third, 8);
+  const fourth = inline.always(descend<Subsets>(load<usize>(nodes + lane, 12), records, lane + 12));
+  store<usize>(nodes + lane, fourth, 12);
+  return first + second + third + fourth;
+}
+
+/** Walks a tile's records in step, so that their loads overlap and no branch depends on the data. */
+function findLeaves<Subsets>(nodes: usize, tree: usize, records: usize, inputs: usize, tiles: usize): void {
+  const depth = load<i32>(tree, 4);
+  for (const end = nodes + tiles * LINE; nodes < end; nodes += LINE, records += inputs * LINE) {
+    for (let lane: usize = 0; lane < LINE; lane += 16) v128.store(nodes + lane, v128.load32_splat(tree));
     let before: usize = 0;
     for (let level = 0; level < depth; level++) {
-      n0 = inline.always(descend<Subsets>(n0, record));
-      n1 = inline.always(descend<Subsets>(n1, record + 4));
-      n2 = inline.always(descend<Subsets>(n2, record + 8));
-      n3 = inline.always(descend<Subsets>(n3, record + 12));
-      n4 = inline.always(descend<Subsets>(n4, record + 16));
-      n5 = inline.always(descend<Subsets>(n5, record + 20));
-      n6 = inline.always(descend<Subsets>(n6, record + 24));
-      n7 = inline.always(descend<Subsets>(n7, record + 28));
-      if (level >= usualDepth) {
-        // Children follow their parents, so an unchanged sum means that all eight are at leaves.
-        const now = n0 + n1 + n2 + n3 + n4 + n5 + n6 + n7;
-        if (now === before) break;
-        before = now;
-      }
+      const now =
+        inline.always(stepFour<Subsets>(nodes, records, 0)) +
+        inline.always(stepFour<Subsets>(nodes, records, 16)) +
+        inline.always(stepFour<Subsets>(nodes, records, 32)) +
+        inline.always(stepFour<Subsets>(nodes, records, 48));
+      // Children follow their parents, so an unchanged sum means that all are at leaves.
+      if (now === before) break;
+      before = now;
     }
-    store<usize>(reached, load<usize>(n0, 12));
-    store<usize>(reached, load<usize>(n1, 12), 4);
-    store<usize>(reached, load<usize>(n2, 12), 8);
-    store<usize>(reached, load<usize>(n3, 12), 12);
-    store<usize>(reached, load<usize>(n4, 12), 16);
-    store<usize>(reached, load<usize>(n5, 12), 20);
-    store<usize>(reached, load<usize>(n6, 12), 24);
-    store<usize>(reached, load<usize>(n7, 12), 28);
+    for (let lane: usize = 0; lane < LINE; lane += 4) store<usize>(nodes + lane, load<usize>(load<usize>(nodes + lane), 12));
   }
 }
 
-/** Writes each record's leaf word for one tree, given as three words: root, usual depth, greatest depth. */
+/** Writes each record's leaf word for one tree, given as two words: root and depth. */
 export function walkTree(
   reached: usize,
   tree: usize,
@@ -68,8 +57,8 @@ export function walkTree(
   tiles: usize,
   hasSubsets: bool,
 ): void {
-  if (hasSubsets) findLeaves<u8>(reached, tree, input, inputs, tiles * 2);
-  else findLeaves<u32>(reached, tree, input, inputs, tiles * 2);
+  if (hasSubsets) findLeaves<u8>(reached, tree, input, inputs, tiles);
+  else findLeaves<u32>(reached, tree, input, inputs, tiles);
 }
 
 /** The leaf words are the values themselves. */

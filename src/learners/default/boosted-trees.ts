@@ -9,7 +9,7 @@ import { NodeList } from "./node-list.js";
 import { EarlyStop } from "./stopping.js";
 
 const BINS = knob("gbBins", 64);
-const MOST_ROUNDS = knob("gbRounds", 120);
+const MOST_ROUNDS = knob("gbRounds", 100);
 const DEPTH = knob("gbDepth", 6);
 const RIDGE = knob("gbRidge", 4);
 const LEAST_WEIGHT = knob("gbWeight", 0.5);
@@ -66,7 +66,7 @@ class Booster {
     this.stride = Math.ceil(classCount / 4) * 4;
     this.entrySize = classCount < 4 ? 16 : classCount < 8 ? 32 : 64;
     this.rate =
-      knob("gbRate", 0.1) * clamp(Math.sqrt(data.rows / 2500), 0.7, 2) * (classCount > 2 ? knob("gbMulti", 1.5) : 1);
+      knob("gbRate", 0.11) * clamp(Math.sqrt(data.rows / 2500), 0.7, 2) * (classCount > 2 ? knob("gbMulti", 1.5) : 1);
     this.slip = knob("gbSlip", 0.1) / classCount;
     this.bias = Float32Array.from(tally(data.y, classCount), (size) =>
       Math.log(((size + 0.5) * classCount) / (data.rows + 1)),

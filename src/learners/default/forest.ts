@@ -28,13 +28,13 @@ export const forest: Learner = {
   holdsOut: true,
   fit: (data, seed) =>
     fitForest(data, `${seed}:forest`, {
-      kept: knob("rfKept", 32),
-      grown: knob("rfGrown", 64),
+      kept: knob("rfKept", 24),
+      grown: knob("rfGrown", 56),
       share: knob("rfShare", 0.5),
       growth: (inputs) => ({
         tries: Math.ceil(Math.sqrt(inputs) * knob("rfTries", 1.5)),
         randomCuts: false,
-        depth: knob("rfDepth", 16),
+        depth: knob("rfDepth", 12),
         leastLeaf: knob("rfLeaf", 3),
       }),
     }),
@@ -46,13 +46,13 @@ export const extraTrees: Learner = {
   holdsOut: true,
   fit: (data, seed) =>
     fitForest(data, `${seed}:extra-trees`, {
-      kept: knob("etKept", 48),
-      grown: knob("etGrown", 128),
+      kept: knob("etKept", 32),
+      grown: knob("etGrown", 104),
       share: knob("etShare", 0.65),
       growth: (inputs) => ({
         tries: Math.ceil(Math.sqrt(inputs) * knob("etTries", 2)),
         randomCuts: true,
-        depth: knob("etDepth", 20),
+        depth: knob("etDepth", 17),
         leastLeaf: knob("etLeaf", 1),
       }),
     }),

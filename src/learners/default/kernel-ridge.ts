@@ -12,7 +12,7 @@ import { softmaxRows } from "../probabilities.js";
 import { distanceMap } from "./embedding.js";
 
 /** Multiplications in scoring one record. */
-const SCORING_COST = knob("krCost", 16_000);
+const SCORING_COST = knob("krCost", 13_000);
 const MOST_LANDMARKS = knob("krMost", 384);
 const FOLDS = knob("krFolds", 8);
 const MOST_TUNING_ROWS = 3000;
@@ -40,7 +40,7 @@ export const kernelRidge: Learner = {
       MOST_LANDMARKS,
     );
     const count = Math.min(Math.max(128, affordable), Math.ceil(data.rows / 2));
-    const landmarks = kMeans(samplePoints(points, count * 16, random), count, knob("krRounds", 4), random);
+    const landmarks = kMeans(samplePoints(points, count * 16, random), count, knob("krRounds", 1), random);
     const foldOf = assignFolds(data, FOLDS, random);
     const folds = Array.from({ length: FOLDS }, (_, fold) => shuffle(splitAt(foldOf, fold).inside, random));
     const problem = { points, labels: data.y, classCount, landmarks };

@@ -13,7 +13,7 @@ import type { Fit, Learner } from "../learner.js";
 import { distanceMap } from "./embedding.js";
 
 /** Multiplications in one record's search. */
-const SEARCH_COST = knob("knCost", 6000);
+const SEARCH_COST = knob("knCost", 5000);
 const MOST_CELLS = 160;
 /** How many cells hold a point, on average, so that a record near a border still finds its neighbours. */
 const OVERLAP = knob("knOverlap", 6);
@@ -23,7 +23,7 @@ const LEAST_OVERLAP = 2.5;
 export const nearest: Learner = {
   name: "nearest",
   holdsOut: true,
-  fit: (data, seed) => fitCells(data, seed, knob("knSharp", 4)),
+  fit: (data, seed) => fitCells(data, seed, knob("knSharp", 3)),
 };
 
 /** Sixteen near neighbours: the nearest of each of sixteen disjoint subsamples (bagged 1-NN; Biau et al., 2010). */

@@ -33,11 +33,11 @@ export const network: Learner = {
     const random = createRandom(`${seed}:network`);
     const input = smoothMap(data, 96, createRandom(`${seed}:smooth`));
     const hidden = [clamp(Math.floor(SCORING_COST / (mappedWidth(input) + data.classCount)), 48, 128)];
-    const visits = clamp(data.rows * knob("nnEpochs", 40), 30_000, knob("nnVisits", 300_000));
+    const visits = clamp(data.rows * knob("nnEpochs", 36), 30_000, knob("nnVisits", 300_000));
     return train(
       data,
       input,
-      { hidden, visits, rate: knob("nnRate", 0.02), decay: knob("nnDecay", 300) },
+      { hidden, visits, rate: knob("nnRate", 0.015), decay: knob("nnDecay", 300) },
       guide,
       random,
     );
