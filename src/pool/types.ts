@@ -32,7 +32,6 @@ export interface Calibration extends Stack {
   transition: Float64Array;
   /** The estimated share of wrong training labels. */
   noiseRate: number;
-  hiddenOdds: number;
 }
 
 export interface MemberSkill {

@@ -1,5 +1,4 @@
 import { clamp } from "../core/arrays.js";
-import { knob } from "../core/knob.js";
 import type { Profile } from "../pool/types.js";
 
 export type ScoreRule = { kind: "auto" } | { kind: "precision"; share: number } | { kind: "budget"; share: number };
@@ -18,21 +17,34 @@ export interface ScoreCut {
 const MEMORY = 1500;
 const NOTHING_FLAGGED = 2;
 
-export function createScoreCut(rule: ScoreRule, _profile: Pick<Profile, "calibration">): ScoreCut {
-  if (rule.kind === "auto") return new BestF1Cut();
+export function createScoreCut(rule: ScoreRule, { accuracy }: Pick<Profile, "accuracy">): ScoreCut {
+  if (rule.kind === "auto") return new BestF1Cut(accuracy);
   return rule.kind === "precision" ? new PrecisionCut(rule.share) : new BudgetCut(rule.share);
 }
 
+
+const LOWEST_BALANCE = 0.25;
+/** Where the pool contradicts more of its training labels than this, `auto` lowers its cut. */
+const HEAVY_DISAGREEMENT = 0.27;
+const MOST_HIDDEN_ODDS = 6;
 
 /** Expected F1 peaks at a threshold of half its best value (Lipton et al., 2014). */
 class BestF1Cut implements ScoreCut {
   /** Twice the expected right flags; and the flags plus the expected wrong labels. It starts as a few records' worth. */
   readonly state = Float64Array.of(7, 10);
-  private readonly low = knob("cutLow", 0.25);
-  private readonly scale = knob("cutScale", 0.5);
+  /**
+   * Labels that are this often contradicted come from people who guess at hard cases. The pool learns those mistakes as
+   * ambiguity, so the score understates the odds of a wrong label by about this factor.
+   */
+  private readonly hiddenOdds: number;
+
+  constructor(accuracy: number) {
+    this.hiddenOdds = clamp(Math.exp(22 * (1 - accuracy - HEAVY_DISAGREEMENT)), 1, MOST_HIDDEN_ODDS);
+  }
 
   get threshold(): number {
-    return Math.max(this.low, (this.state[0] / this.state[1]) * this.scale);
+    const balance = Math.max(LOWEST_BALANCE, this.state[0] / this.state[1] / 2);
+    return balance / (balance + (1 - balance) * this.hiddenOdds);
   }
 
   learn(score: number): void {
@@ -80,13 +92,13 @@ abstract class HistogramCut implements ScoreCut {
     const { state } = this;
     state[SURPLUS] += this.earns(score, score >= this.threshold);
     state[binOf(score)]++;
-    if (++state[SEEN] === REVIEW_EVERY) this.review();
+    // A young stream is reviewed more often.
+    if (++state[SEEN] % (state[SEEN] < 8 * REVIEW_EVERY ? REVIEW_EVERY / 8 : REVIEW_EVERY) === 0) this.review();
   }
 
   private review(): void {
     const { state } = this;
-    state[SEEN] = 0;
-    const kept = 1 - REVIEW_EVERY / MEMORY;
+    const kept = state[SEEN] <= 8 * REVIEW_EVERY ? 1 : 1 - REVIEW_EVERY / MEMORY;
     let total = 0;
     for (let bin = 0; bin < BINS; bin++) {
       state[bin] = state[bin] > 1e-6 ? state[bin] * kept : 0;
@@ -159,7 +171,12 @@ class PrecisionCut extends HistogramCut {
 /** Flags the most suspect `share` of the records. */
 class BudgetCut extends HistogramCut {
   constructor(share: number) {
-    super(share, 1 - share);
+    super(share, NOTHING_FLAGGED);
+  }
+
+  /** Scores that tie, or that outrun the histogram, would otherwise overspend until the next review. */
+  override get threshold(): number {
+    return this.state[SURPLUS] < -1 - (this.share * Math.min(this.state[SEEN], MEMORY)) / 8 ? NOTHING_FLAGGED : super.threshold;
   }
 
   protected earns(_score: number, isFlagged: boolean): number {

@@ -80,6 +80,7 @@ export async function madeUpPool(classCount, overrides = {}) {
     },
     classCounts: new Int32Array(classCount).fill(100),
     rareClasses: new Uint8Array(classCount),
+    accuracy: 0.8,
     hasSkill: true,
     baseline: await measureBaseline(data, scorer, scores.posterior),
     ...overrides,

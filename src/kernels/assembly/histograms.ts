@@ -43,7 +43,7 @@ export function fillHistogram(
 
 /**
  * Finds the cut with the greatest gain in Σ gradient² / (weight + ridge). Returns feature position · 256 + last bin on the
- * left, or −1 if no cut gains more than `leastGain`. `sums` is room for two entries.
+ * left, or −1 if no cut gains. `sums` is room for two entries.
  */
 export function bestCut(
   histogram: usize,
@@ -55,7 +55,6 @@ export function bestCut(
   sums: usize,
   ridge: f32,
   leastWeight: f32,
-  leastGain: f32,
 ): i32 {
   const total = sums + size;
   memory.fill(total, 0, size);
@@ -63,7 +62,7 @@ export function bestCut(
     inline.always(addEntry(total, at, size));
   const weight = load<f32>(total);
   memory.fill(sums, 0, size);
-  let bestScore = inline.always(cutScore(sums, total, size, ridge)) + leastGain;
+  let bestScore = inline.always(cutScore(sums, total, size, ridge));
   let best = -1;
   for (let position: usize = 0; position < featureCount; position++) {
     for (let part: usize = 0; part < size; part += 16) v128.store(sums + part, f32x4.splat(0));

@@ -1,5 +1,4 @@
 import { range } from "../../core/arrays.js";
-import { knob } from "../../core/knob.js";
 import { createRandom } from "../../core/random.js";
 import type { Dataset } from "../../data/batch.js";
 import { withScratch } from "../../kernels/wasm.js";
@@ -28,14 +27,14 @@ export const forest: Learner = {
   holdsOut: true,
   fit: (data, seed) =>
     fitForest(data, `${seed}:forest`, {
-      kept: knob("rfKept", 24),
-      grown: knob("rfGrown", 56),
-      share: knob("rfShare", 0.5),
+      kept: 24,
+      grown: 56,
+      share: 0.5,
       growth: (inputs) => ({
-        tries: Math.ceil(Math.sqrt(inputs) * knob("rfTries", 1.5)),
+        tries: Math.ceil(Math.sqrt(inputs) * 1.5),
         randomCuts: false,
-        depth: knob("rfDepth", 12),
-        leastLeaf: knob("rfLeaf", 3),
+        depth: 12,
+        leastLeaf: 3,
       }),
     }),
 };
@@ -46,14 +45,14 @@ export const extraTrees: Learner = {
   holdsOut: true,
   fit: (data, seed) =>
     fitForest(data, `${seed}:extra-trees`, {
-      kept: knob("etKept", 32),
-      grown: knob("etGrown", 104),
-      share: knob("etShare", 0.65),
+      kept: 40,
+      grown: 104,
+      share: 0.65,
       growth: (inputs) => ({
-        tries: Math.ceil(Math.sqrt(inputs) * knob("etTries", 2)),
+        tries: Math.ceil(Math.sqrt(inputs) * 2),
         randomCuts: true,
-        depth: knob("etDepth", 17),
-        leastLeaf: knob("etLeaf", 1),
+        depth: 17,
+        leastLeaf: 1,
       }),
     }),
 };

@@ -1,5 +1,4 @@
 import { clamp, range, takeRows } from "../../core/arrays.js";
-import { knob } from "../../core/knob.js";
 import { createRandom, type Random, shuffle } from "../../core/random.js";
 import type { Dataset } from "../../data/batch.js";
 import { Panel } from "../../kernels/panel.js";
@@ -10,32 +9,32 @@ import type { CellsModel } from "../../shapes/models.js";
 import { Program } from "../../shapes/program.js";
 import { kMeans, type Points, samplePoints, takePoints } from "../k-means.js";
 import type { Fit, Learner } from "../learner.js";
-import { distanceMap } from "./embedding.js";
+import { distanceViews } from "./embedding.js";
 
 /** Multiplications in one record's search. */
-const SEARCH_COST = knob("knCost", 5000);
+const SEARCH_COST = 5000;
 const MOST_CELLS = 160;
 /** How many cells hold a point, on average, so that a record near a border still finds its neighbours. */
-const OVERLAP = knob("knOverlap", 6);
+const OVERLAP = 6;
 const LEAST_OVERLAP = 2.5;
 
 /** Close to one nearest neighbour. It shares its table and its search with `neighbours`. */
 export const nearest: Learner = {
   name: "nearest",
   holdsOut: true,
-  fit: (data, seed) => fitCells(data, seed, knob("knSharp", 3)),
+  fit: (data, seed) => fitCells(data, seed, 3),
 };
 
 /** Sixteen near neighbours: the nearest of each of sixteen disjoint subsamples (bagged 1-NN; Biau et al., 2010). */
 export const neighbours: Learner = {
   name: "neighbours",
   holdsOut: true,
-  fit: (data, seed) => fitCells(data, seed, knob("knBroad", 0.5)),
+  fit: (data, seed) => fitCells(data, seed, 0.5),
 };
 
 function fitCells(data: Dataset, seed: string, power: number): Fit {
   const random = createRandom(`${seed}:cells`);
-  const input = distanceMap(data, seed);
+  const input = distanceViews(data, seed).white;
   const width = mappedWidth(input);
   const cellSize = TILE * Math.ceil(Math.min(data.rows || 1, clamp(SEARCH_COST / width, 192, 512)) / TILE);
   const stored = shuffle(range(data.rows), random).subarray(0, Math.floor((MOST_CELLS * cellSize) / LEAST_OVERLAP));
