@@ -47,7 +47,9 @@ export async function fitMembers(
   const folds = Math.min(options.folds ?? (data.rows < ROWS_FOR_FEWER_FOLDS ? 5 : 3), compactGroups(data.groups).count);
   const foldOf = assignFolds(data, folds, createRandom(`${seed}:folds`));
   const refits = ({ stopsEarly }: Learner) => stopsEarly && data.rows / folds < SMALL_FOLD;
-  const total = sum(learners.map((learner) => (learner.holdsOut ? 1 : folds * (refits(learner) ? 2 : 1) + Number(needsModels))));
+  const total = sum(
+    learners.map((learner) => (learner.holdsOut ? 1 : folds * (refits(learner) ? 2 : 1) + Number(needsModels))),
+  );
   const threads = options.threads ?? (data.x.length < CELLS_FOR_THREADS ? 1 : availableParallelism());
   const runner = await startRunner(data, Math.min(total, threads));
   let done = 0;
@@ -62,13 +64,18 @@ export async function fitMembers(
     const { name, holdsOut } = learner;
     if (holdsOut) return { name, ...(await run({ learner: name })) } as FittedMember;
     const onFolds = (roundsFor: (fold: number) => number | undefined) =>
-      Promise.all(Array.from({ length: folds }, (_, fold) => run({ learner: name, without: { foldOf, fold }, rounds: roundsFor(fold) })));
+      Promise.all(
+        Array.from({ length: folds }, (_, fold) =>
+          run({ learner: name, without: { foldOf, fold }, rounds: roundsFor(fold) }),
+        ),
+      );
     let fits = await onFolds(() => undefined);
     const rounds = fits.map((fit) => fit.rounds ?? 0);
     // A small fold that chose when to stop would flatter the model, so the other folds choose for it.
     if (refits(learner)) fits = await onFolds((fold) => Math.ceil((sum(rounds) - rounds[fold]) / (folds - 1)));
     const heldOut = new Float32Array(data.rows * data.classCount);
-    for (const [fold, fit] of fits.entries()) putRows(heldOut, data.classCount, splitAt(foldOf, fold).inside, fit.heldOut as Float32Array);
+    for (const [fold, fit] of fits.entries())
+      putRows(heldOut, data.classCount, splitAt(foldOf, fold).inside, fit.heldOut as Float32Array);
     if (!needsModels) return { name, heldOut };
     // More rows bear a little more training than the folds chose.
     const { model } = await run({ learner: name, rounds: Math.ceil(sum(rounds) / (folds - 1)) });

@@ -14,7 +14,10 @@ const FAINT_NOISE = 0.024;
 /** Reads the noise in the given labels off a held-out posterior. */
 export function readNoise(heldOut: Float32Array, labels: Int32Array, classCount: number): LabelNoise {
   const power = sharpening(confidentErrorRate(heldOut, labels, classCount), classCount);
-  const posterior = normaliseRows(heldOut.map((chance) => Math.exp(power * Math.log(chance))), classCount);
+  const posterior = normaliseRows(
+    heldOut.map((chance) => Math.exp(power * Math.log(chance))),
+    classCount,
+  );
   const prior = new Float64Array(classCount).fill(0.5);
   for (let at = 0; at < posterior.length; at++) prior[at % classCount] += posterior[at];
   const total = sum(prior);
@@ -49,7 +52,8 @@ function estimateTransition(posterior: Float32Array, labels: Int32Array, classCo
   const sizes = tally(labels, classCount);
   const start = Float64Array.from(
     { length: classCount ** 2 },
-    (_, at) => 0.9 * Number(at % (classCount + 1) === 0) + (0.1 * (sizes[at % classCount] + 1)) / (labels.length + classCount),
+    (_, at) =>
+      0.9 * Number(at % (classCount + 1) === 0) + (0.1 * (sizes[at % classCount] + 1)) / (labels.length + classCount),
   );
   let transition = start;
   for (let round = 0; round < EM_ROUNDS; round++) {
@@ -57,7 +61,8 @@ function estimateTransition(posterior: Float32Array, labels: Int32Array, classCo
     for (let row = 0; row < labels.length; row++) {
       const [first, given] = [row * classCount, labels[row]];
       let total = 0;
-      for (let actual = 0; actual < classCount; actual++) total += posterior[first + actual] * transition[actual * classCount + given];
+      for (let actual = 0; actual < classCount; actual++)
+        total += posterior[first + actual] * transition[actual * classCount + given];
       for (let actual = 0, at = given; actual < classCount; actual++, at += classCount) {
         counts[at] += (posterior[first + actual] * transition[at]) / total;
       }

@@ -36,7 +36,8 @@ export class NoiseLayer {
       const start = posterior.indexOf(row, 0);
       const given = labels[row] * classCount;
       let total = 0;
-      for (let actual = 0; actual < classCount; actual++) total += values[start + actual * TILE] * chances[given + actual];
+      for (let actual = 0; actual < classCount; actual++)
+        total += values[start + actual * TILE] * chances[given + actual];
       if (measures) likelihood += Math.log(total);
       const inverse = 1 / total;
       for (let actual = 0, at = start; actual < classCount; actual++, at += TILE) {

@@ -50,8 +50,7 @@ export function fitStack(heldOut: readonly Float32Array[], labels: Int32Array, c
       kernels.addColumnSums(gradient.byteOffset + members * 4, errors.address, classCount, errors.tiles);
       const meanWeight = state.subarray(0, members).reduce((total, weight) => total + weight) / members;
       for (const [member, address] of logs.entries()) {
-        gradient[member] =
-          kernels.dot(errors.address, address, length) + WEIGHT_PULL * (state[member] - meanWeight);
+        gradient[member] = kernels.dot(errors.address, address, length) + WEIGHT_PULL * (state[member] - meanWeight);
       }
       for (let at = members; at < members + classCount; at++) gradient[at] += BIAS_PULL * state[at];
       kernels.adamStep(state.byteOffset, size, RATE * Math.min(1, (step + 1) / 10) * (1 - step / STEPS), 1, 0);
@@ -65,4 +64,3 @@ export function fitStack(heldOut: readonly Float32Array[], labels: Int32Array, c
     };
   });
 }
-

@@ -22,7 +22,6 @@ export function createScoreCut(rule: ScoreRule, { accuracy }: Pick<Profile, "acc
   return rule.kind === "precision" ? new PrecisionCut(rule.share) : new BudgetCut(rule.share);
 }
 
-
 const LOWEST_BALANCE = 0.25;
 /** Where the pool contradicts more of its training labels than this, `auto` lowers its cut. */
 const HEAVY_DISAGREEMENT = 0.27;
@@ -176,7 +175,9 @@ class BudgetCut extends HistogramCut {
 
   /** Scores that tie, or that outrun the histogram, would otherwise overspend until the next review. */
   override get threshold(): number {
-    return this.state[SURPLUS] < -1 - (this.share * Math.min(this.state[SEEN], MEMORY)) / 8 ? NOTHING_FLAGGED : super.threshold;
+    return this.state[SURPLUS] < -1 - (this.share * Math.min(this.state[SEEN], MEMORY)) / 8
+      ? NOTHING_FLAGGED
+      : super.threshold;
   }
 
   protected earns(_score: number, isFlagged: boolean): number {

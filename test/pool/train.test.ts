@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
-import { beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { argmax, range, tally } from "../../src/core/arrays.js";
 import { InputError } from "../../src/core/errors.js";
 import { createRandom, randomBelow, randomNormal } from "../../src/core/random.js";
@@ -19,13 +19,9 @@ import { blobs, flipped } from "../support/streams.js";
 const path = scratch();
 const read = (rows) => readTrainingData(tableOfRows(rows), { label: "label" });
 
-describe("a pool", () => {
-  let training;
-  let pool;
-  beforeAll(async () => {
-    training = await read(flipped(blobs({ rows: 1500, gap: 4 }), 0.15));
-    pool = await trainPool(training, { seed: 3, threads: 1 });
-  });
+describe("a pool", async () => {
+  const training = await read(flipped(blobs({ rows: 1500, gap: 4 }), 0.15));
+  const pool = await trainPool(training, { seed: 3, threads: 1 });
 
   test("has the same bytes for a seed on any number of threads, and others for another seed", async () => {
     expect(Buffer.compare(encodePool(await trainPool(training, { seed: 3, threads: 3 })), encodePool(pool))).toBe(0);
@@ -66,16 +62,26 @@ test("folds keep groups whole and share out each class", () => {
   const property = fc.property(fc.nat(), fc.integer({ min: 2, max: 8 }), (seed, folds) => {
     const data = generated(120, seed, (random) => [0, randomBelow(3, random)]);
     const alone = assignFolds(data, folds, createRandom(seed));
-    const ofClass = tally(alone.filter((_, row) => data.y[row] === 0), folds);
+    const ofClass = tally(
+      alone.filter((_, row) => data.y[row] === 0),
+      folds,
+    );
     expect(Math.max(...ofClass) - Math.min(...ofClass)).toBeLessThanOrEqual(1);
-    const grouped = assignFolds({ ...data, groups: range(120).map((row) => 1000 + (row % 17)) }, folds, createRandom(seed));
+    const grouped = assignFolds(
+      { ...data, groups: range(120).map((row) => 1000 + (row % 17)) },
+      folds,
+      createRandom(seed),
+    );
     expect(grouped.every((fold, row) => fold === grouped[row % 17])).toBe(true);
   });
   fc.assert(property, { seed: 1, numRuns: 30 });
 });
 
 test("no member's held-out opinion knows a row's own label, or its copies'", async () => {
-  const once = generated(400, 1, (random) => [...Array.from({ length: 6 }, () => randomNormal(random)), randomBelow(2, random)]);
+  const once = generated(400, 1, (random) => [
+    ...Array.from({ length: 6 }, () => randomNormal(random)),
+    randomBelow(2, random),
+  ]);
   const thrice = (values) => values.constructor.from([...values, ...values, ...values]);
   const data = { ...once, rows: 1200, x: thrice(once.x), y: thrice(once.y), groups: thrice(once.groups) };
   for (const { name, heldOut } of await fitMembers(data, DEFAULT_LEARNERS, false, { threads: 1 })) {

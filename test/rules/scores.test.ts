@@ -45,7 +45,10 @@ describe.each([2, 26, 200])("with %i classes", (classCount) => {
     const pool = await madeUpPool(classCount, { baseline: undefined });
     const { records, scores, wrong } = noisyStream(classCount, 12_000, () => 0.08);
     const rules = ["precision:0.9", "budget:2%"].map(parseRule);
-    for (const [precise, budgeted] of [createJudge(pool, rules).judge(records, scores), judgeTable(pool, rules, records, scores)]) {
+    for (const [precise, budgeted] of [
+      createJudge(pool, rules).judge(records, scores),
+      judgeTable(pool, rules, records, scores),
+    ]) {
       expect(Math.abs(sum(precise.scores) - sum(wrong))).toBeLessThan(0.015 * records.rows);
       const flags = flagsOf(precise);
       expect(sum(flags.map((flag, row) => flag && wrong[row])) / sum(flags)).toBeGreaterThan(0.85);

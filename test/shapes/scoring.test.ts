@@ -83,8 +83,11 @@ test.each(["softmax", "share"])("trees of uneven depth, under %s", (link) => {
     const bias = normals(classes).map(Math.abs);
     const nodes = { roots: Int32Array.from(roots), feature: Int32Array.from(feature), child: Int32Array.from(child) };
     expectChances({ shape: "trees", ...nodes, threshold, leaves, leafWidth: classes, bias, link }, (row) => {
-      const walk = (node) => (feature[node] < 0 ? child[node] : walk(child[node] + +(row[feature[node]] > threshold[node])));
-      const sums = [...bias].map((start, label) => start + total(roots.map((root) => leaves[walk(root) * classes + label])));
+      const walk = (node) =>
+        feature[node] < 0 ? child[node] : walk(child[node] + +(row[feature[node]] > threshold[node]));
+      const sums = [...bias].map(
+        (start, label) => start + total(roots.map((root) => leaves[walk(root) * classes + label])),
+      );
       return link === "share" ? share(sums) : softmax(sums);
     });
   });
@@ -110,7 +113,15 @@ test("an input map scales, squashes, looks up and fills", () => {
     { source: 0, squash: 3 },
     { source: 1, lookup: [10, 20], fill: -5 },
   ]);
-  const features = datasetOf([[-4, 1], [Number.NaN, -1], [1e30, Number.NaN]], [0], { levels: [0, 2] });
+  const features = datasetOf(
+    [
+      [-4, 1],
+      [Number.NaN, -1],
+      [1e30, Number.NaN],
+    ],
+    [0],
+    { levels: [0, 2] },
+  );
   const mapped = applyInputMap(map, features);
   expectClose(mapped.subarray(0, 6), [-10, 3 * Math.asinh(-4), 20, 7, 0, -5]);
   expect(mapped.every(Number.isFinite)).toBe(true);
@@ -120,7 +131,13 @@ test("the solver inverts a positive definite matrix", () => {
   forAllSizes(({ normals, classes: size }) => {
     const [roots, wanted] = [normals(size * size), [...normals(size)]];
     const rootRow = (row) => [...roots.subarray(row * size, (row + 1) * size)];
-    const matrix = [...range(size)].flatMap((row) => affine(roots, range(size).map((at) => +(at === row)), rootRow(row)));
+    const matrix = [...range(size)].flatMap((row) =>
+      affine(
+        roots,
+        range(size).map((at) => +(at === row)),
+        rootRow(row),
+      ),
+    );
     withScratch((workspace) => {
       const side = workspace.copy(Float64Array.from(affine(matrix, new Float32Array(size), wanted)));
       workspace.kernels.solveSymmetric(workspace.copy(Float64Array.from(matrix)).byteOffset, size, side.byteOffset, 1);

@@ -44,7 +44,8 @@ function findLeaves<Subsets>(nodes: usize, tree: usize, records: usize, inputs: 
       if (now === before) break;
       before = now;
     }
-    for (let lane: usize = 0; lane < LINE; lane += 4) store<usize>(nodes + lane, load<usize>(load<usize>(nodes + lane), 12));
+    for (let lane: usize = 0; lane < LINE; lane += 4)
+      store<usize>(nodes + lane, load<usize>(load<usize>(nodes + lane), 12));
   }
 }
 

@@ -63,7 +63,10 @@ class Booster {
     const width = bins.cuts.length;
     const labels = new Int32Array(data.rows + (guide.validation?.rows ?? 0));
     const codes = workspace.allocate(Uint8Array, labels.length * width);
-    for (const [first, part] of [[0, data], [data.rows, guide.validation]] as const) {
+    for (const [first, part] of [
+      [0, data],
+      [data.rows, guide.validation],
+    ] as const) {
       if (!part) continue;
       writeCodes(bins, part, codes.subarray(first * width), width, 1);
       labels.set(part.y, first);

@@ -5,9 +5,9 @@ import { TILE, withScratch } from "../../kernels/wasm.js";
 import { mappedWidth } from "../../shapes/input-map.js";
 import type { InputMap, Layer } from "../../shapes/models.js";
 import type { Fit, Guide, Learner } from "../learner.js";
-import { smoothViews } from "./embedding.js";
-import { EarlyStop, logShares } from "./descent.js";
 import { BATCH_TILES, Batches, Network } from "./backpropagation.js";
+import { EarlyStop, logShares } from "./descent.js";
+import { smoothViews } from "./embedding.js";
 
 interface Schedule {
   hidden: number[];
@@ -75,4 +75,3 @@ function train(data: Dataset, input: InputMap, schedule: Schedule, guide: Guide,
     return { model: { shape: "layers", input, layers, link: "softmax" }, rounds: stop.bestRound };
   });
 }
-
