@@ -70,21 +70,24 @@ class BestF1Cut implements ScoreCut {
 const EDGE = 24;
 const BINS = 8 * EDGE;
 const REVIEW_EVERY = 64;
-const [THRESHOLD, SEEN, SURPLUS] = [BINS, BINS + 1, BINS + 2];
+const [LOW, HIGH, SEEN, SURPLUS] = [BINS, BINS + 1, BINS + 2, BINS + 3];
 
-/** A cut that is read off a fading histogram of the scores, and nudged to work off what it has over- or under-spent. */
+/**
+ * A cut that is read off a fading histogram of the scores. The bin in which the balance runs out is flagged only while
+ * there is a surplus, so scores that crowd together still come to the right total.
+ */
 abstract class HistogramCut implements ScoreCut {
-  readonly state = new Float64Array(BINS + 3);
+  readonly state = new Float64Array(BINS + 4);
 
   constructor(
     protected readonly share: number,
     start: number,
   ) {
-    this.state[THRESHOLD] = start;
+    this.state.fill(start, LOW, HIGH + 1);
   }
 
   get threshold(): number {
-    return this.state[THRESHOLD];
+    return this.state[this.state[SURPLUS] > 0 ? LOW : HIGH];
   }
 
   learn(score: number): void {
@@ -104,31 +107,33 @@ abstract class HistogramCut implements ScoreCut {
       total += state[bin];
     }
     state[SURPLUS] *= kept;
-    state[THRESHOLD] = this.walkDown(total, state[SURPLUS]);
+    const bin = this.lastAffordableBin(total, state[SURPLUS]);
+    state[LOW] = scoreAt(bin);
+    state[HIGH] = scoreAt(bin + 1);
   }
 
   settle(scores: Float32Array): void {
     const sorted = scores.slice().sort();
     let balance = 0;
     for (const score of sorted) balance += this.earns(score, false);
-    this.state[THRESHOLD] = NOTHING_FLAGGED;
+    this.state.fill(NOTHING_FLAGGED, LOW, HIGH + 1);
     for (let at = sorted.length - 1; at >= 0; at--) {
       balance += this.earns(sorted[at], true) - this.earns(sorted[at], false);
       if (balance < -1e-6) break;
-      if (at === 0 || sorted[at - 1] < sorted[at]) this.state[THRESHOLD] = sorted[at];
+      if (at === 0 || sorted[at - 1] < sorted[at]) this.state.fill(sorted[at], LOW, HIGH + 1);
     }
   }
 
   /** What a record adds to the balance, which the rule keeps at or above zero. */
   protected abstract earns(score: number, isFlagged: boolean): number;
 
-  /** The lowest threshold at which the recent records would have left the balance at zero. */
-  private walkDown(total: number, surplus: number): number {
+  /** The bin in which the balance would have run out, had the recent records been flagged from the top down. */
+  private lastAffordableBin(total: number, surplus: number): number {
     let balance = total * this.earns(0, false) + surplus;
     for (let bin = BINS - 1; bin >= 0; bin--) {
       const score = MIDDLES[bin];
       const change = this.state[bin] * (this.earns(score, true) - this.earns(score, false));
-      if (change < 0 && balance + change < 0) return scoreAt(bin + 1 - Math.max(0, balance) / -change);
+      if (change < 0 && balance + change < 0) return bin;
       balance += change;
     }
     return 0;
@@ -173,7 +178,7 @@ class BudgetCut extends HistogramCut {
     super(share, NOTHING_FLAGGED);
   }
 
-  /** Scores that tie, or that outrun the histogram, would otherwise overspend until the next review. */
+  /** Scores that outrun the histogram would otherwise overspend until the next review. */
   override get threshold(): number {
     return this.state[SURPLUS] < -1 - (this.share * Math.min(this.state[SEEN], MEMORY)) / 8
       ? NOTHING_FLAGGED

@@ -26,6 +26,13 @@ const LEAST_START_ROWS = 3;
 /** 0 expects every label to be wrong equally often; 1 expects every class to lose labels equally often. */
 const RARE_LABEL_DOUBT = 0.4;
 
+const SURE_ODDS = 99;
+
+/** Past `SURE_ODDS` the odds grow only by their logarithm: the pool is never that sure, and scores stay distinct. */
+function nearCertainty(odds: number): number {
+  return 1 - 1 / (1 + SURE_ODDS * (1 + Math.log(odds / SURE_ODDS)));
+}
+
 /**
  * Estimates the chance that a label is wrong, from the pool's posterior and from what each given label has turned out to
  * mean: P(true class | given label). Keeping that by given label makes a sorted file or a topic keyed by label harmless.
@@ -100,7 +107,7 @@ export class Suspicion {
     chances[label] = posterior[offset + label] * (state[counts + label] + evenRows * (1 - rate)) * inversePrior[label];
     this.total = others + chances[label] || 1;
     this.label = label;
-    return others / this.total;
+    return others > SURE_ODDS * chances[label] ? nearCertainty(others / chances[label]) : others / this.total;
   }
 
   /** Adapts to the record just assessed. */
