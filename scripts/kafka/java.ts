@@ -20,7 +20,7 @@ export function missingProgram(): string | undefined {
 }
 
 /** The first call fetches the jars from Maven Central. */
-export function kafkaClassPath(): string {
+function kafkaClassPath(): string {
   if (!existsSync(JARS)) fetchJars();
   return join(JARS, "*");
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { messageOf } from "../core/errors.js";
 
 /** What flags, messages and the reference page say of a setting. Every value arrives as text, whatever its source. */
 export interface Description {
@@ -58,7 +59,7 @@ export function parsedBy(parse: (text: string) => unknown, placeholder: string, 
     try {
       parse(value);
     } catch (error) {
-      context.addIssue({ code: "custom", message: (error as Error).message });
+      context.addIssue({ code: "custom", message: messageOf(error) });
     }
   });
   return { parser, placeholder, accepts };

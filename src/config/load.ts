@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import type { z } from "zod";
 import { InputError } from "../core/errors.js";
 import { completeConfig, completeConnection } from "./complete.js";
-import { describe, fileKeyOf, KEYS, nameOf, variableOf } from "./names.js";
+import { describe, fileKeyOf, nameOf, SECRET_KEYS, variableOf } from "./names.js";
 import {
   CONNECTION_SECTIONS,
   type Config,
@@ -88,7 +88,7 @@ function load<Schema extends z.ZodObject>(schema: Schema, flags: Flags, environm
 
 /** A secret and its file are one setting: the stronger source replaces both. */
 function override(weaker: Source, stronger: Source): Source {
-  for (const pair of KEYS.filter((key) => describe(key).isSecret).map((key) => [key, fileKeyOf(key)])) {
+  for (const pair of SECRET_KEYS.map((key) => [key, fileKeyOf(key)])) {
     if (pair.every((key) => stronger.has(key)))
       throw new InputError(`Set ${pair.map(variableOf).join(" or ")}, not both.`);
     if (pair.some((key) => stronger.has(key))) for (const key of pair) weaker.delete(key);

@@ -8,6 +8,8 @@ export function describe(key: Key): Description {
   return descriptions.get(configSchema.shape[key]) as Description;
 }
 
+export const SECRET_KEYS = KEYS.filter((key) => describe(key).isSecret);
+
 /** The spelling in flags, the configuration file and messages. */
 export function nameOf(key: string): string {
   return key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);

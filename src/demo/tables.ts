@@ -5,11 +5,11 @@ import { fileURLToPath } from "node:url";
 import { InputError, messageOf } from "../core/errors.js";
 import { openTable, type Row, tableOfRows } from "../data/table.js";
 import { labelledRows, readTrainingData } from "../data/training.js";
-import { createTableWriter } from "../data/writer.js";
 import { injectNoise } from "../noise/batch.js";
 import { parseNoise } from "../noise/spec.js";
 import { savePool } from "../pool/file.js";
 import type { Pool } from "../pool/types.js";
+import { readRows, saveRows } from "../transport/rows.js";
 
 export const LABEL = "colour";
 const HISTORY_ROWS = 2_500;
@@ -29,8 +29,7 @@ export interface DemoTables {
 /** Splits the bundled table into rows to learn from, with 3% noise, and later rows, with 10%. */
 export async function demoTables(): Promise<DemoTables> {
   const table = await openTable(fileURLToPath(new URL("../../demo/wine.csv", import.meta.url)));
-  const rows: Row[] = [];
-  for await (const chunk of table.chunks()) for (let row = 0; row < chunk.rows; row++) rows.push(chunk.object(row));
+  const rows = await readRows(table);
   return {
     history: await withNoise(rows.slice(0, HISTORY_ROWS), "ncar:0.03"),
     incoming: await withNoise(rows.slice(HISTORY_ROWS), "ncar:0.1"),
@@ -52,8 +51,8 @@ export async function saveDemo(folder: string, { history, incoming }: DemoTables
     throw new InputError(`Cannot make the folder ${folder}: ${messageOf(error)}`);
   });
   const writers = {
-    "history.csv": (path: string) => saveRows(history.rows, path),
-    "incoming.csv": (path: string) => saveRows(incoming.rows, path),
+    "history.csv": (path: string) => saveRows(path, history.rows),
+    "incoming.csv": (path: string) => saveRows(path, incoming.rows),
     "model.pool": (path: string) => savePool(pool, path),
   };
   const existing: string[] = [];
@@ -63,10 +62,4 @@ export async function saveDemo(folder: string, { history, incoming }: DemoTables
     else await write(path);
   }
   return existing;
-}
-
-async function saveRows(rows: Row[], out: string): Promise<void> {
-  const writer = await createTableWriter({ out, like: Object.keys(rows[0]) });
-  await writer.writeObjects(rows);
-  await writer.close();
 }

@@ -1,5 +1,6 @@
+import { majorityOf } from "../rules/vote-thresholds.js";
 import type { Cell } from "./cells.js";
-import { type Grade, majorityOf, mean, meanGrades } from "./grades.js";
+import { type Grade, mean, meanGrades } from "./grades.js";
 import { minorityShareOf, noiseKinds, type Settings } from "./settings.js";
 import { friedman, type TestResult, wilcoxon } from "./statistics.js";
 import type { Study } from "./study.js";

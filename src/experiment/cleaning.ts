@@ -1,7 +1,8 @@
-import { argmax, range } from "../core/arrays.js";
+import { argmax } from "../core/arrays.js";
 import { createRandom } from "../core/random.js";
 import { type Dataset, takeDataset, takeFeatures } from "../data/batch.js";
 import { learnersNamed } from "../learners/catalogue.js";
+import { splitAt } from "../learners/folds.js";
 import { predict } from "../shapes/predict.js";
 import { drawFolds } from "./sampling.js";
 import type { Settings } from "./settings.js";
@@ -19,10 +20,9 @@ export interface CleaningTask {
 export function consensusErrors({ data, settings: { members, cleaningFolds, seed }, fold }: CleaningTask): number[] {
   const { classCount } = data;
   const foldOf = drawFolds(data, cleaningFolds, createRandom(`${seed}:cleaning`));
-  const rows = range(data.rows);
-  const others = rows.filter((row) => foldOf[row] !== fold);
-  const training = takeDataset(data, others);
-  let missed = rows.filter((row) => foldOf[row] === fold);
+  const { inside, outside } = splitAt(foldOf, fold);
+  const training = takeDataset(data, outside);
+  let missed = inside;
   for (const learner of learnersNamed(members)) {
     if (missed.length === 0) break;
     const { model } = learner.fit(training, `${seed}:cleaning:${fold}:${learner.name}`);

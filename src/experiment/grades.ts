@@ -21,8 +21,3 @@ export function meanGrades(trials: readonly (readonly Grade[])[]): Grade[] {
     return { precision: meanOf("precision"), recall: meanOf("recall"), f1: meanOf("f1") };
   });
 }
-
-/** The fewest votes that are more than half. */
-export function majorityOf(members: number): number {
-  return Math.floor(members / 2) + 1;
-}

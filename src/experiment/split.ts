@@ -10,7 +10,8 @@ import type { Pool, Scorer, Scores } from "../pool/types.js";
 import { votesAgainst } from "../rules/evidence.js";
 import { judgeTable } from "../rules/judge.js";
 import { parseRule } from "../rules/rule.js";
-import { type Grade, gradeOf, majorityOf, meanGrades } from "./grades.js";
+import { majorityOf } from "../rules/vote-thresholds.js";
+import { type Grade, gradeOf, meanGrades } from "./grades.js";
 import { ratioNoise } from "./injection.js";
 import { drawSplit, undersampledCounts } from "./sampling.js";
 import { noiseConditions, type Settings } from "./settings.js";
@@ -116,7 +117,10 @@ function gradeRules({ pool, settings }: Split, noisy: NoisyDataset, scores: Scor
 }
 
 /** A dropped row is passed off as a tombstone, which no rule learns from. */
-function recordsOf({ rows, levels, x, carried, y }: Dataset, dropped: Uint8Array = new Uint8Array(rows)): Records {
+export function recordsOf(
+  { rows, levels, x, carried, y }: Dataset,
+  dropped: Uint8Array = new Uint8Array(rows),
+): Records {
   const faults = dropped.map((isDropped) => (isDropped ? Reason.tombstone : Reason.none));
   return { rows, levels, x, carried, labels: y, faults, unknownLabels: new Map(), details: new Map() };
 }

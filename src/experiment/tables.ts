@@ -74,7 +74,7 @@ function cleanTableOf(name: string, encoding: Encoding, data: Dataset): CleanTab
   return { name, encoding, data, isMinority: minorityClasses(data) };
 }
 
-function withoutGaps(data: Dataset): Dataset {
+export function withoutGaps(data: Dataset): Dataset {
   const width = data.levels.length;
   const complete = range(data.rows).filter(
     (row) => !data.x.subarray(row * width, (row + 1) * width).includes(Number.NaN),

@@ -1,9 +1,8 @@
 import { type DestinationStream, type Logger, pino } from "pino";
+import { SECRET_KEYS } from "../config/names.js";
 import type { Config } from "../config/settings.js";
 
 export type { Logger };
-
-const SECRET_KEYS = ["tlsKeyPassword", "saslPassword", "saslToken", "registryPassword", "registryToken"];
 
 /** One JSON object a line, on standard error. Writes are synchronous, so a crash or a worker's exit loses none. */
 export function createLogger(level: Config["logLevel"], destination?: DestinationStream): Logger {

@@ -1,7 +1,7 @@
 import { type Gauge, Registry } from "prom-client";
+import type { JudgedRecords } from "../pipeline/batches.js";
 import type { Pool, Profile } from "../pool/types.js";
 import type { JudgeStatus } from "../rules/judge.js";
-import type { JudgedRecords } from "../transport/codecs/verdict.js";
 import { LabelCap } from "./label-cap.js";
 import { CAPS, declareMetrics } from "./metrics.js";
 import { createCaps, RecordCounts } from "./record-counts.js";

@@ -1,10 +1,10 @@
 import type { Counter } from "prom-client";
 import { OUTCOMES, Outcome, REASONS } from "../core/outcomes.js";
 import { UNKNOWN } from "../data/batch.js";
+import type { JudgedRecords } from "../pipeline/batches.js";
 import { countUnknownCategories } from "../pipeline/unknown-categories.js";
 import type { Profile } from "../pool/types.js";
 import { OUTCOME_OF_REASON } from "../rules/evidence.js";
-import type { JudgedRecords } from "../transport/codecs/verdict.js";
 import { LabelCap, OTHER } from "./label-cap.js";
 import { CAPS, type Metrics } from "./metrics.js";
 

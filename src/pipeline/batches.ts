@@ -29,6 +29,9 @@ export interface JudgedBatch<Source extends SourceBatch = SourceBatch> {
   state?: Uint8Array;
 }
 
+/** A batch after each stage, wherever it came from. */
+export type JudgedRecords = Pick<JudgedBatch, "records" | "scores" | "verdicts">;
+
 /** Judges other rules beside the one in force, and changes nothing of its batches. */
 export interface Shadow {
   /** What the user should know of its settings. */

@@ -1,6 +1,6 @@
 import { OUTCOMES, type OutcomeName, REASONS, type ReasonName } from "../core/outcomes.js";
 import type { Profile } from "../pool/types.js";
-import type { JudgedBatch } from "./batches.js";
+import type { JudgedRecords } from "./batches.js";
 
 /** One record's verdict, in names. */
 export interface Finding {
@@ -20,7 +20,7 @@ export interface Finding {
 
 export function findingAt(
   { encoding: { classes }, members }: Profile,
-  { records, scores, verdicts }: Pick<JudgedBatch, "records" | "scores" | "verdicts">,
+  { records, scores, verdicts }: JudgedRecords,
   row: number,
 ): Finding {
   const votes: Finding["votes"] = {};

@@ -131,11 +131,6 @@ export class Judge {
     };
   }
 
-  /** Classes × classes: entry [given, true] is the present estimate of P(true | given). */
-  confusion(): ReturnType<Suspicion["confusion"]> {
-    return this.suspicion.confusion();
-  }
-
   private restore(saved: SavedJudge): void {
     if (saved.pool !== this.profile.version) return;
     this.seen = saved.seen;

@@ -24,8 +24,13 @@ export function voteThresholds(rule: VoteRule, { encoding: { classes }, members 
   });
 }
 
+/** The fewest votes that are more than half. */
+export function majorityOf(members: number): number {
+  return Math.floor(members / 2) + 1;
+}
+
 function votesOf(quorum: Quorum, members: number): number {
-  if (quorum === "majority") return Math.floor(members / 2) + 1;
+  if (quorum === "majority") return majorityOf(members);
   // The margin keeps 70% of 10 at 7, whichever way the product rounds.
   return "members" in quorum ? quorum.members : Math.ceil(quorum.share * members - 1e-9);
 }

@@ -1,4 +1,5 @@
 import type { Connection } from "../config/settings.js";
+import { allOrNothing } from "../core/all-or-nothing.js";
 import { range } from "../core/arrays.js";
 import { InputError } from "../core/errors.js";
 import { ObjectChunk } from "../data/chunk.js";
@@ -27,18 +28,14 @@ export function exportTopic(connection: Connection, out?: string): Promise<Expor
     await reachBrokers(client);
     const table = await TopicTable.open(client);
     const writer = await createTableWriter({ out, like: table });
-    try {
+    await allOrNothing(writer, async () => {
       for await (const chunk of table.chunks()) {
         await writer.write(chunk);
         if (writer.isClosed) break;
       }
       const { rows, firstUnreadable } = table.summary;
       if (rows === 0 && firstUnreadable) throw new InputError(`No record could be read. ${firstUnreadable}`);
-      await writer.close();
-    } catch (error) {
-      await writer.abort();
-      throw error;
-    }
+    });
     return table.summary;
   });
 }

@@ -7,8 +7,8 @@ import type { Chunk, Table } from "../data/table.js";
 import { createCodec } from "../transport/codecs/codec.js";
 import { BatchWriter } from "../transport/kafka/batch-writer.js";
 import { reachBrokers, withClient } from "../transport/kafka/connect.js";
-import { pause } from "../transport/kafka/errors.js";
 import { Producer, partitionForKey } from "../transport/kafka/producer.js";
+import { pause } from "../transport/kafka/retry.js";
 import { ensureTopics } from "../transport/kafka/topics.js";
 
 export interface ProduceOptions {

@@ -11,13 +11,11 @@ import { type ReleaseFacts, releaseName } from "./releases.js";
 
 export interface ServiceSieve extends Sieve {
   shadow?: ShadowArms;
-  notices: string[];
 }
 
 export async function openSieve(pool: Pool, rule: string, options: ShadowOptions): Promise<ServiceSieve> {
   const sieve = await createSieve(pool, parseRule(rule));
-  const shadow = await createShadow(sieve, options);
-  return { ...sieve, shadow, notices: shadow?.notices ?? [] };
+  return { ...sieve, shadow: await createShadow(sieve, options) };
 }
 
 /** One worker's copy of the release in force. */

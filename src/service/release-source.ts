@@ -19,7 +19,7 @@ import type { ServiceTopics } from "./service-topics.js";
 export interface Candidate extends Release {
   encoder: Encoder;
   /** What the user should know of the shadow test. */
-  notices: string[];
+  notices: readonly string[];
   /** Changes when the pool's file or the rule does. */
   stamp: string;
 }
@@ -27,7 +27,9 @@ export interface Candidate extends Release {
 /** Reads the configured pool and rule, and throws an InputError unless they work together. */
 export async function readCandidate(config: Config, shadow: ShadowOptions): Promise<Candidate> {
   const stamp = await stampOf(config);
-  const { pool, rule, encoder, notices } = await openSieve(await loadPool(config.pool), config.rule, shadow);
+  const sieve = await openSieve(await loadPool(config.pool), config.rule, shadow);
+  const { pool, rule, encoder } = sieve;
+  const notices = sieve.shadow?.notices ?? [];
   return { pool: pool.version, rule: rule.text, poolFile: encodePool(pool), encoder, notices, stamp };
 }
 

@@ -65,7 +65,7 @@ export class Router {
     this.flagged = new Outlet(flagged, partition, config);
     this.dead = new Outlet(dead, partition, config);
     this.review = review && new Outlet(review, partition, config);
-    this.draw = createDraw(config.reviewSample, `review:${config.seed}:${partition}`);
+    this.draw = createDraw(config.reviewSample, config.seed, partition);
   }
 
   /** A record that does not fit the clean topic becomes a rejected one in `batch`, so that it is counted as such. */

@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { concatMap, lastValueFrom, takeWhile } from "rxjs";
+import { allOrNothing } from "../core/all-or-nothing.js";
 import type { Table } from "../data/table.js";
 import { createTableWriter, type WriterOptions } from "../data/writer.js";
 import type { JudgedBatch } from "../pipeline/batches.js";
@@ -29,19 +30,12 @@ const LANE_NAME = "0";
 export async function filterTable(table: Table, sieve: Sieve, output: FilterOutput): Promise<StreamSummary> {
   const inputs = [table.name, ...(output.inputs ?? [])];
   const writer = await createTableWriter({ out: output.out, like: table, added: VERDICT_COLUMNS, inputs });
-  try {
-    const write: Sink = async ({ source: { chunk }, verdicts }) => {
-      const keep = output.keep === "passed" ? keptRows(verdicts) : undefined;
-      await writer.write(chunk, verdictColumns(verdicts, sieve.pool.encoding.classes), { keep });
-      return !writer.isClosed;
-    };
-    const summary = await sieveTable(table, sieve, write, output.threads);
-    await writer.close();
-    return summary;
-  } catch (error) {
-    await writer.abort();
-    throw error;
-  }
+  const write: Sink = async ({ source: { chunk }, verdicts }) => {
+    const keep = output.keep === "passed" ? keptRows(verdicts) : undefined;
+    await writer.write(chunk, verdictColumns(verdicts, sieve.pool.encoding.classes), { keep });
+    return !writer.isClosed;
+  };
+  return allOrNothing(writer, () => sieveTable(table, sieve, write, output.threads));
 }
 
 /** Gets each batch in order, and ends the run early by answering false. */

@@ -1,6 +1,6 @@
 import { InputError } from "../../core/errors.js";
 
-/** Refuses a saved model. `fault` completes the sentence "It cannot be imported: …". */
+/** Refuses a saved model. `fault` completes the sentence "Cannot import FILE: …". */
 export function demand(holds: boolean, fault: string): asserts holds {
   if (!holds) throw new InputError(fault);
 }

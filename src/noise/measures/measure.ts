@@ -63,7 +63,7 @@ export function hasGap({ x, levels }: LabelledRows, row: number): boolean {
   return false;
 }
 
-/** Calls `valueOf` for each labelled row with no gap, and gives NaN for the rest. */
+/** Calls `numberOf` for each labelled row with no gap, and gives NaN for the rest. */
 export function perCompleteRow(rows: LabelledRows, numberOf: (row: number) => number): Float64Array {
   return new Float64Array(rows.rows).map((_, row) =>
     rows.y[row] < 0 || hasGap(rows, row) ? Number.NaN : numberOf(row),

@@ -1,11 +1,9 @@
+import { DAY } from "../../data/cells/dates.js";
+import { POWERS_OF_TEN } from "../../data/cells/numbers.js";
 import { Encoder } from "../../data/encoder.js";
 import { type Column, type Encoding, widthOf } from "../../data/encoding.js";
 import type { Chunk } from "../../data/table.js";
 import { shownValue } from "../units.js";
-
-const DAY = 86_400_000;
-/** Those that a double holds exactly. */
-const POWERS_OF_TEN = Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 
 /** Adds to `cells` each column of a row whose features differ, with the value to write. */
 export type CellChanges = (row: number, clean: Float32Array, noisy: Float32Array, cells: Map<string, unknown>) => void;

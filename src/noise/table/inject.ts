@@ -1,3 +1,4 @@
+import { allOrNothing } from "../../core/all-or-nothing.js";
 import { range } from "../../core/arrays.js";
 import { InputError } from "../../core/errors.js";
 import { type Dataset, takeDataset } from "../../data/batch.js";
@@ -61,13 +62,7 @@ export async function injectTable(table: Table, options: InjectOptions): Promise
     added: noisy.smudge ? [SMUDGE_COLUMN, ...TRUTH_COLUMNS] : TRUTH_COLUMNS,
     inputs: [table.name, ...(options.inputs ?? [])],
   });
-  try {
-    await writeNoisyTable({ table, encoding, places, clean, noisy }, writer);
-    await writer.close();
-  } catch (error) {
-    await writer.abort();
-    throw error;
-  }
+  await allOrNothing(writer, () => writeNoisyTable({ table, encoding, places, clean, noisy }, writer));
   const notices = [...spec.notices, ...training.notices];
   if (findColumn(TRUTH_COLUMNS[0], table.columns)) {
     notices.push(`${table.name} already has ${TRUTH_COLUMNS[0]}. It is replaced: its present labels count as true.`);

@@ -23,6 +23,9 @@ export interface Answer {
   origin: string;
 }
 
+/** An answer, with the id of the verdict that it is on. */
+export type IdentifiedAnswer = [id: string, answer: Answer];
+
 const YES = new Set(["yes", "y", "true", "1", "x", "wrong"]);
 const NO = new Set(["no", "n", "false", "0", "right"]);
 

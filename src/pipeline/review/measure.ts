@@ -12,7 +12,7 @@ export interface Measured {
 }
 
 /** The answers on the records of one outcome. A record drawn at a share of 2% has the weight 50. */
-export class Answered {
+class Answered {
   reviewed = 0;
   wrong = 0;
   private weights = 0;

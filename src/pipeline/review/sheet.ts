@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { allOrNothing } from "../../core/all-or-nothing.js";
 import { InputError } from "../../core/errors.js";
 import { Outcome } from "../../core/outcomes.js";
 import { parseFormattedNumber } from "../../data/cells/numbers.js";
@@ -138,12 +139,12 @@ export async function drawSheet(table: Table, options: DrawOptions): Promise<Rec
   await requireColumn(table, REVIEW_COLUMNS.outcome, "--draw takes the output of filter or audit");
   const sheet = await Sheet.open(table);
   if (sheet.has("id") || sheet.hasAnswers()) throw new InputError(`${table.name} is already a sheet for review.`);
-  const draw = createDraw(options.share, `review:${options.seed ?? 0}:0`);
+  const draw = createDraw(options.share, options.seed ?? 0, 0);
   const { id, share, answer, wrong } = REVIEW_COLUMNS;
   const added = [id, share, answer, wrong];
   const writer = await createTableWriter({ out: options.out, like: table, added, inputs: [table.name] });
   const drawn = { flagged: 0, passed: 0 };
-  try {
+  await allOrNothing(writer, async () => {
     for await (const chunk of table.chunks()) {
       const isDrawn = draw(Float64Array.from({ length: chunk.rows }, (_, row) => chunk.first + row));
       const keep = new Uint8Array(chunk.rows);
@@ -158,10 +159,6 @@ export async function drawSheet(table: Table, options: DrawOptions): Promise<Rec
       }
       await writer.write(chunk, cells, { keep });
     }
-    await writer.close();
-    return drawn;
-  } catch (error) {
-    await writer.abort();
-    throw error;
-  }
+  });
+  return drawn;
 }

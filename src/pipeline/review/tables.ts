@@ -1,13 +1,13 @@
 import { InputError } from "../../core/errors.js";
 import type { Table } from "../../data/chunk.js";
-import { type Answer, REVIEW_COLUMNS } from "./answer.js";
+import { type IdentifiedAnswer, REVIEW_COLUMNS } from "./answer.js";
 import { Ledger, type ReviewSummary } from "./ledger.js";
 import { Sheet } from "./sheet.js";
 
 const { id, outcome, answer, wrong } = REVIEW_COLUMNS;
 
 /** Every answer in these sheets, in order, with its verdict id. */
-export async function answersOf(sheets: readonly Sheet[]): Promise<[id: string, answer: Answer][]> {
+export async function answersOf(sheets: readonly Sheet[]): Promise<IdentifiedAnswer[]> {
   const answering = sheets.filter((sheet) => sheet.hasAnswers());
   if (sheets.length > 0 && answering.length === 0) {
     const names = sheets.map((sheet) => sheet.table.name).join(", ");
@@ -15,7 +15,7 @@ export async function answersOf(sheets: readonly Sheet[]): Promise<[id: string, 
       `There are no answers in ${names}. Add a column ${answer} (the right label) or ${wrong} (yes or no).`,
     );
   }
-  const answers: [string, Answer][] = [];
+  const answers: IdentifiedAnswer[] = [];
   for (const sheet of answering) {
     await sheet.each((chunk, row) => {
       const found = sheet.answerAt(chunk, row);

@@ -2,13 +2,14 @@ import { createHash } from "node:crypto";
 import { InputError } from "../../core/errors.js";
 import { type NoiseSpec, parseNoise } from "../../noise/spec.js";
 import type { Pool } from "../../pool/types.js";
+import { MOST_RULES_AT_ONCE } from "../../rules/flag-bits.js";
 import { parseRule, type Rule } from "../../rules/rule.js";
 import type { ShadowPlan } from "./tally.js";
 
 export const DEFAULT_SCENARIO = "ncar:0.1";
 const CHALLENGER = "challenger:";
-/** Each arm is one bit of a word. */
-const MOST_ARMS = 31;
+/** Each arm is one bit of a word, whichever pool judges it. */
+const MOST_ARMS = MOST_RULES_AT_ONCE;
 
 export interface ShadowOptions {
   /** Rules to compare with the one in force. `challenger:RULE` is judged with the challenger pool. */

@@ -1,4 +1,3 @@
-import type { Encoder } from "../../data/encoder.js";
 import { fitStreamNoise } from "../../noise/stream.js";
 import type { Shadow } from "../batches.js";
 import type { Sieve } from "../sieve.js";
@@ -10,10 +9,6 @@ import { emptyTally, type ShadowTally } from "./tally.js";
 export type { ShadowOptions };
 
 export interface ShadowArms extends Shadow {
-  /** What the user should know of the scenarios. */
-  notices: string[];
-  /** A challenger pool's, if it reads records in its own way. */
-  encoder?: Encoder;
   emptyTally(): ShadowTally;
 }
 

@@ -3,7 +3,6 @@
  * ones were not. A `probe` asks what the arms would have said of an untouched record under another label.
  */
 export const TRIAL_KINDS = ["injected", "untouched", "probe"] as const;
-export type TrialKind = (typeof TRIAL_KINDS)[number];
 export const [INJECTED, UNTOUCHED, PROBE] = [0, 1, 2];
 
 /**

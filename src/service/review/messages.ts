@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { InputError } from "../../core/errors.js";
 import { stringifyJson } from "../../data/json.js";
-import { type Answer, readAnswer } from "../../pipeline/review/answer.js";
+import { type IdentifiedAnswer, readAnswer } from "../../pipeline/review/answer.js";
 import type { Review, Reviewable } from "../../pipeline/review/ledger.js";
 import type { Verdict } from "../../transport/codecs/verdict.js";
 
@@ -19,7 +19,7 @@ const cell = z.union([z.string(), z.number(), z.boolean()]).nullish();
 const answerShape = z.object({ sieve_id: z.string(), sieve_answer: cell, sieve_wrong: cell });
 
 /** Undefined for a row of a sheet that nobody filled in. Throws an InputError for anything but an answer. */
-export function decodeAnswer(value: Buffer | null, origin: string): [id: string, answer: Answer] | undefined {
+export function decodeAnswer(value: Buffer | null, origin: string): IdentifiedAnswer | undefined {
   const fields = parse(answerShape, value);
   if (!fields || (fields.sieve_answer === undefined && fields.sieve_wrong === undefined)) {
     throw new InputError(`${origin}: an answer is a JSON object with sieve_id, and sieve_answer or sieve_wrong.`);

@@ -7,8 +7,8 @@ import { Sheet } from "../../pipeline/review/sheet.js";
 import { answersOf } from "../../pipeline/review/tables.js";
 import { createCodec } from "../../transport/codecs/codec.js";
 import { reachBrokers, withClient } from "../../transport/kafka/connect.js";
-import { pause, retrying } from "../../transport/kafka/errors.js";
 import type { KafkaClient } from "../../transport/kafka/kafkajs/client.js";
+import { pause, retrying } from "../../transport/kafka/retry.js";
 import { ReviewSession, type ReviewTopics } from "./session.js";
 
 const LOOK_EVERY = 1000;

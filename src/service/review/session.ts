@@ -1,7 +1,8 @@
 import { InputError } from "../../core/errors.js";
-import type { Answer } from "../../pipeline/review/answer.js";
+import type { IdentifiedAnswer } from "../../pipeline/review/answer.js";
 import { SHARE_HEADER } from "../../pipeline/review/draw.js";
 import { Ledger, type Review, type Reviewable, type ReviewSummary } from "../../pipeline/review/ledger.js";
+import type { Origin } from "../../pipeline/verdict-id.js";
 import { verdictId } from "../../pipeline/verdict-id.js";
 import { type Codec, UnreadableValue } from "../../transport/codecs/codec.js";
 import { decodeVerdict, type Verdict } from "../../transport/codecs/verdict.js";
@@ -11,7 +12,7 @@ import type { Messages } from "../../transport/kafka/messages.js";
 import { Transactor } from "../../transport/kafka/producer.js";
 import { ensureTopics, existingTopic, lastingLike, type Topic } from "../../transport/kafka/topics.js";
 import { decodeAnswer, decodeReviewed, encodeReviewed } from "./messages.js";
-import { type Place, readPlaces, Tail } from "./tail.js";
+import { readPlaces, Tail } from "./tail.js";
 
 const RECORDS_IN_A_TRANSACTION = 2000;
 
@@ -22,11 +23,9 @@ export interface ReviewTopics {
   reviewedTopic: string;
 }
 
-export type IdentifiedAnswer = [id: string, answer: Answer];
-
 /** A verdict and the place of its message. A record that is known only from the reviewed topic has none. */
-type Entry = Reviewable & { place?: Place };
-type Unwritten = Place & { entry: Entry; review: Review };
+type Entry = Reviewable & { place?: Origin };
+type Unwritten = Origin & { entry: Entry; review: Review };
 
 /**
  * Writes each reviewed record once. The reviewed topic is the only state: a session fences every earlier writer, then
@@ -88,7 +87,7 @@ export class ReviewSession {
   }
 
   private async readVerdicts(): Promise<number> {
-    const add = (messages: Messages, row: number, place: Place) => {
+    const add = (messages: Messages, row: number, place: Origin) => {
       try {
         const { id, outcome, given, suggested } = decodeVerdict(messages.value(row) ?? Buffer.alloc(0));
         const share = outcome === "flagged" ? undefined : Number(messages.header(row, SHARE_HEADER)?.toString());

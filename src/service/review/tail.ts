@@ -1,13 +1,7 @@
+import type { Origin } from "../../pipeline/verdict-id.js";
 import type { KafkaClient } from "../../transport/kafka/kafkajs/client.js";
 import type { Messages } from "../../transport/kafka/messages.js";
 import { readPartition } from "../../transport/kafka/read.js";
-
-/** Where a message is. */
-export interface Place {
-  topic: string;
-  partition: number;
-  offset: number;
-}
 
 /** Reads a topic from its start, a stretch at a time. A topic that does not exist yet is empty. */
 export class Tail {
@@ -19,7 +13,7 @@ export class Tail {
   ) {}
 
   /** Visits every message that was committed before this call and that no earlier call visited. Gives their number. */
-  async readOn(visit: (messages: Messages, row: number, place: Place) => void): Promise<number> {
+  async readOn(visit: (messages: Messages, row: number, place: Origin) => void): Promise<number> {
     const { client, topic } = this;
     let count = 0;
     for (const partition of ((await client.partitionsOf(topic)) ?? []).keys()) {
@@ -38,12 +32,12 @@ export class Tail {
 const LONGEST_SKIP = 1000;
 
 /** The messages at these places, in the order of their partitions. One that has been deleted is left out. */
-export async function* readPlaces<Wanted extends Place>(
+export async function* readPlaces<Wanted extends Origin>(
   client: KafkaClient,
   places: readonly Wanted[],
 ): AsyncGenerator<[Wanted, Buffer | null]> {
   const runs: Wanted[][] = [];
-  const byPlace = (a: Place, b: Place) =>
+  const byPlace = (a: Origin, b: Origin) =>
     a.topic.localeCompare(b.topic) || a.partition - b.partition || a.offset - b.offset;
   for (const place of places.toSorted(byPlace)) {
     const last = runs.at(-1)?.at(-1);

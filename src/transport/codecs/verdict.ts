@@ -4,7 +4,7 @@ import avro from "avsc";
 import { z } from "zod";
 import { messageOf } from "../../core/errors.js";
 import { OUTCOMES } from "../../core/outcomes.js";
-import type { JudgedBatch } from "../../pipeline/batches.js";
+import type { JudgedRecords } from "../../pipeline/batches.js";
 import { findingAt } from "../../pipeline/finding.js";
 import type { Profile } from "../../pool/types.js";
 import { createReader } from "./avro/reader.js";
@@ -37,8 +37,6 @@ export interface Verdict extends z.output<typeof findings> {
   value: Buffer | null;
   schemaHeader?: Buffer;
 }
-
-export type JudgedRecords = Pick<JudgedBatch, "records" | "scores" | "verdicts">;
 
 /** What a verdict says that the batch does not. */
 export type VerdictContext = Pick<

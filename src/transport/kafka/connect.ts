@@ -1,7 +1,8 @@
 import type { Connection } from "../../config/settings.js";
 import { InputError, messageOf } from "../../core/errors.js";
-import { isTransient, kindOf, retrying } from "./errors.js";
+import { isTransient, kindOf } from "./errors.js";
 import { KafkaClient } from "./kafkajs/client.js";
+import { retrying } from "./retry.js";
 
 /** Runs `work` with a client of its own, which is closed afterwards, or as soon as the signal aborts. */
 export async function withClient<Result>(

@@ -1,9 +1,11 @@
 import { setMaxListeners } from "node:events";
 import type { Connection } from "../../config/settings.js";
+import { range } from "../../core/arrays.js";
 import { persevere, withClient } from "./connect.js";
-import { kindOf, pause, TransientError } from "./errors.js";
+import { kindOf, TransientError } from "./errors.js";
 import type { KafkaClient } from "./kafkajs/client.js";
 import { MemberAssignment, MemberMetadata } from "./kafkajs/internals.js";
+import { pause } from "./retry.js";
 
 export interface GroupSettings extends Connection {
   groupId: string;
@@ -141,7 +143,7 @@ export class GroupMember {
 }
 
 function shareOut(topic: string, partitionCount: number, members: Joined["members"]) {
-  const partitions = Array.from({ length: partitionCount }, (_, partition) => partition);
+  const partitions = [...range(partitionCount)];
   const memberIds = members.map(({ memberId }) => memberId).sort();
   return memberIds.map((memberId, place) => {
     const assignment = { [topic]: partitions.filter((partition) => partition % memberIds.length === place) };

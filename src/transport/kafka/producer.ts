@@ -1,9 +1,9 @@
 import { type PartitionWrite, type ProducerIdentity, sealBatch } from "./batch-writer.js";
-import { retrying } from "./errors.js";
 import type { KafkaClient } from "./kafkajs/client.js";
 import { murmur2 } from "./kafkajs/internals.js";
 import type { RawWrite } from "./kafkajs/raw-records.js";
 import type { GroupOffsets } from "./offsets.js";
+import { retrying } from "./retry.js";
 
 /** Numbers each partition's batches, so that a broker can drop one that it has already written. */
 class Sequencer {

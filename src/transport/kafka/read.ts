@@ -1,7 +1,7 @@
 import { readBatches } from "./batch-reader.js";
-import { retrying } from "./errors.js";
 import type { KafkaClient } from "./kafkajs/client.js";
 import type { Messages } from "./messages.js";
+import { retrying } from "./retry.js";
 
 export interface Fetched {
   /** May be empty even though `next` has moved. */

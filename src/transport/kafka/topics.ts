@@ -1,9 +1,10 @@
 import { InputError, messageOf } from "../../core/errors.js";
 import type { Destination } from "./batch-writer.js";
-import { isTransient, kindOf, retrying, TransientError } from "./errors.js";
+import { isTransient, kindOf, TransientError } from "./errors.js";
 import type { KafkaClient } from "./kafkajs/client.js";
 import { errorOfCode } from "./kafkajs/internals.js";
 import { withErrorCodes } from "./kafkajs/raw-records.js";
+import { retrying } from "./retry.js";
 
 /** What to create if the topic is missing. Whatever is left out is the broker's default. */
 export interface TopicPlan {

@@ -1,4 +1,5 @@
 import type { Type } from "avsc";
+import { DAY } from "../../../data/cells/dates.js";
 import { uuidText } from "../framing.js";
 import { declarationOf } from "./schema.js";
 
@@ -10,7 +11,6 @@ interface Conversion<Stored> {
   fromText(text: string): Stored | undefined;
 }
 
-const DAY = 86_400_000;
 const LAST_MILLISECOND = 8.64e15;
 const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d)?)(?:\.(\d+))?)?(Z|[+-]\d\d:\d\d)?$/;
 

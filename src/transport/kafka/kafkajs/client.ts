@@ -1,6 +1,7 @@
 import type { Connection } from "../../../config/settings.js";
 import { messageOf } from "../../../core/errors.js";
-import { isTransient, kindOf, retrying, TransientError } from "../errors.js";
+import { isTransient, kindOf, TransientError } from "../errors.js";
+import { retrying } from "../retry.js";
 import { errorOfCode } from "./internals.js";
 import { type Address, Link } from "./link.js";
 import { type RawFetch, type RawWrite, withErrorCodes, withRawAnswer, withRawBatches } from "./raw-records.js";
