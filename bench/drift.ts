@@ -2,14 +2,16 @@
  * Measures the drift guard on tables: npx tsx bench/drift.ts LABEL FILE...
  * Prints a Markdown table. Each pool learns from half of a shuffled table, up to 2,500 rows, and judges the rest.
  */
+
 import { basename } from "node:path";
 import { range } from "../src/core/arrays.js";
 import { Outcome } from "../src/core/outcomes.js";
 import { createRandom, shuffle } from "../src/core/random.js";
-import { type Dataset, type Records, takeDataset, UNKNOWN } from "../src/data/batch.js";
+import { type Dataset, takeDataset, UNKNOWN } from "../src/data/batch.js";
 import type { Encoding } from "../src/data/encoding.js";
 import { openTable } from "../src/data/table.js";
 import { labelledRows, readTrainingData } from "../src/data/training.js";
+import { recordsOf } from "../src/experiment/split.js";
 import { injectNoise } from "../src/noise/batch.js";
 import { parseNoise } from "../src/noise/spec.js";
 import { createScorer } from "../src/pool/scorer.js";
@@ -22,10 +24,6 @@ import { parseRule } from "../src/rules/rule.js";
 const AUTO = [parseRule("auto")];
 const GRACE = 1_000;
 const FACTORS = [Number.NaN, 1000, 10, 2, 0.5, 0.01];
-
-function recordsOf(data: Dataset): Records {
-  return { ...data, labels: data.y, faults: new Uint8Array(data.rows), unknownLabels: new Map(), details: new Map() };
-}
 
 function noisy(data: Dataset, encoding: Encoding): Dataset {
   return injectNoise(parseNoise("ncar:0.2"), data, encoding, 1).data;

@@ -1,4 +1,5 @@
 /** What judging costs in CPU time, apart from decoding and scoring, on the demo's table: npx tsx bench/judge.ts */
+
 import { tableOfRows } from "../src/data/table.js";
 import { demoTables, LABEL } from "../src/demo/tables.js";
 import { train } from "../src/index.js";
@@ -6,6 +7,7 @@ import { createSieve } from "../src/pipeline/sieve.js";
 import type { Pool } from "../src/pool/types.js";
 import { createJudge } from "../src/rules/judge.js";
 import { parseRule } from "../src/rules/rule.js";
+import { startCpuClock } from "./common/timing.js";
 
 const { history, incoming } = await demoTables();
 const pool = await train(history.rows, { label: LABEL });
@@ -19,10 +21,9 @@ const scores = await scorer.score(records);
 function cost(judging: Pool, rules: string[]): number {
   const judge = createJudge(judging, rules.map(parseRule));
   const rounds = Array.from({ length: 5 }, () => {
-    const before = process.cpuUsage();
+    const elapsed = startCpuClock();
     for (let batch = 0; batch < 200; batch++) judge.judge(records, scores);
-    const { user, system } = process.cpuUsage(before);
-    return (1000 * (user + system)) / (200 * records.rows);
+    return (1000 * elapsed()) / (200 * records.rows);
   });
   return Math.min(...rounds);
 }

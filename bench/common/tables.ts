@@ -1,15 +1,18 @@
 /** The tables that the benchmarks use: found, shuffled, given wrong labels and split. */
+
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { InputError } from "../../src/core/errors.js";
 import { createRandom, shuffle } from "../../src/core/random.js";
 import type { TrainingData } from "../../src/data/encoding.js";
-import { openTable, type Row, type Table, tableOfRows } from "../../src/data/table.js";
+import { openTable, type Row, tableOfRows } from "../../src/data/table.js";
 import { labelledRows, readTrainingData } from "../../src/data/training.js";
-import { createTableWriter } from "../../src/data/writer.js";
 import { injectNoise } from "../../src/noise/batch.js";
 import type { NoiseSpec } from "../../src/noise/spec.js";
+import { readRows, saveRows } from "../../src/transport/rows.js";
+
+export { readRows, saveRows };
 
 /** Rows in random order, whose labels are taken as true. */
 export interface BenchTable {
@@ -36,12 +39,6 @@ export function findTables(folder: string, names?: string[]): string[] {
   return (names?.map(named) ?? files.sort()).map((file) => join(folder, file));
 }
 
-export async function readRows(table: Table): Promise<Row[]> {
-  const rows: Row[] = [];
-  for await (const chunk of table.chunks()) for (let row = 0; row < chunk.rows; row++) rows.push(chunk.object(row));
-  return rows;
-}
-
 export async function readTable(path: string, label?: string): Promise<BenchTable> {
   const table = await openTable(path);
   const rows = await readRows(table);
@@ -62,12 +59,4 @@ export function noisyLabels(table: TrainingData, noise: NoiseSpec, seed = "1"): 
   const labels = table.records.labels.slice();
   for (const [at, label] of injectNoise(noise, data, table.encoding, seed).data.y.entries()) labels[rows[at]] = label;
   return labels;
-}
-
-/** In the format of the path's extension. Gives the path. */
-export async function saveRows(path: string, rows: Row[]): Promise<string> {
-  const writer = await createTableWriter({ out: path, like: Object.keys(rows[0]) });
-  await writer.writeObjects(rows);
-  await writer.close();
-  return path;
 }

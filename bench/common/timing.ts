@@ -1,7 +1,8 @@
 /** Clocks for whole processes, and for work on one core. They need Linux, with GNU time and taskset. */
+
 import { execFile, execFileSync } from "node:child_process";
-import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
+import { ENTRY } from "../../test/support/paths.js";
 import { PEER_ENVIRONMENT, PYTHON, peerFile } from "./python.js";
 
 export interface Usage {
@@ -10,7 +11,6 @@ export interface Usage {
   megabytes: number;
 }
 
-const ENTRY = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 const LEAST_MICROSECONDS = 200_000;
 
 async function timeProcess(command: string[], env: NodeJS.ProcessEnv): Promise<Usage> {
@@ -40,12 +40,21 @@ export async function onOneCore<Result>(work: () => Promise<Result>): Promise<Re
   }
 }
 
+/** Gives a clock of this process's CPU time from now on, all threads, in microseconds. */
+export function startCpuClock(): () => number {
+  const start = process.cpuUsage();
+  return () => {
+    const { user, system } = process.cpuUsage(start);
+    return user + system;
+  };
+}
+
 /** The CPU time of this process, all threads, over as many calls as fill a fifth of a second. */
 export async function microsecondsARecord(records: number, work: () => unknown): Promise<number> {
-  const start = process.cpuUsage();
+  const elapsed = startCpuClock();
   for (let calls = 1; ; calls++) {
     await work();
-    const { user, system } = process.cpuUsage(start);
-    if (user + system >= LEAST_MICROSECONDS) return (user + system) / calls / records;
+    const microseconds = elapsed();
+    if (microseconds >= LEAST_MICROSECONDS) return microseconds / calls / records;
   }
 }

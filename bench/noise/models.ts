@@ -1,10 +1,12 @@
 // Times every noise model on generated data: tsx bench/noise/models.ts [ROWS] [WIDTH] [CLASSES] [ALIAS PATTERN]
+
 import { takeDataset } from "../../src/data/batch.js";
 import { listNoises } from "../../src/noise/describe.js";
 import { fitStreamNoise } from "../../src/noise/stream.js";
 import { sampleReference } from "../../src/pool/reference.js";
 import { formatTable } from "../../src/report/terminal.js";
 import { blobs, corrupt, offsets, recordsOf, specFor } from "../../test/noise/support.js";
+import { startCpuClock } from "../common/timing.js";
 
 const [rows = 50_000, width = 20, classes = 3] = process.argv.slice(2).map(Number);
 const wanted = new RegExp(process.argv[5] ?? "");
@@ -12,10 +14,9 @@ const BATCH = 1_000;
 const STREAM_SECONDS = 0.1;
 
 function cpuSeconds(work: () => void): number {
-  const before = process.cpuUsage();
+  const elapsed = startCpuClock();
   work();
-  const { user, system } = process.cpuUsage(before);
-  return (user + system) / 1e6;
+  return elapsed() / 1e6;
 }
 
 const table = blobs(Array(classes).fill(Math.ceil(rows / classes)), width, "bench");

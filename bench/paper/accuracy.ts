@@ -5,6 +5,7 @@
  * r-accuracy.csv was measured with R 4.4 and RoughSets 1.3-8, class 7.3-23, naivebayes 0.9.7, randomForest 4.7-1.2,
  * e1071 1.7-17, Weka 3.9.3, RSNNS 0.4-17 and party 1.3-18, by stratified 5-fold cross-validation on the rows without gaps.
  */
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { argmax, range, sum } from "../../src/core/arrays.js";
@@ -12,6 +13,7 @@ import { createRandom, shuffle } from "../../src/core/random.js";
 import { type Dataset, takeDataset } from "../../src/data/batch.js";
 import { openTable } from "../../src/data/table.js";
 import { labelledRows, readTrainingData } from "../../src/data/training.js";
+import { withoutGaps } from "../../src/experiment/tables.js";
 import { PAPER_LEARNERS } from "../../src/learners/paper/index.js";
 import { formatTable } from "../../src/report/terminal.js";
 import { predict } from "../../src/shapes/predict.js";
@@ -38,11 +40,7 @@ async function completeRows(name: string): Promise<Dataset> {
   const use = table.columns.filter((column) => column !== "class" && column !== WITHHELD);
   const ignore = table.columns.filter((column) => column === WITHHELD);
   const { data } = labelledRows(await readTrainingData(table, { label: "class", use, ignore }));
-  const width = data.levels.length;
-  return takeDataset(
-    data,
-    range(data.rows).filter((row) => !data.x.subarray(row * width, (row + 1) * width).some(Number.isNaN)),
-  );
+  return withoutGaps(data);
 }
 
 /** Percent right for each learner. Small tables are shuffled more often, since one shuffle varies by points. */

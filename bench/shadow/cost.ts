@@ -1,4 +1,5 @@
 /** What ten arms under three label-noise scenarios cost, in CPU time, which a busy machine disturbs less than the clock. */
+
 import { randomUUID } from "node:crypto";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -14,6 +15,8 @@ import { parseRule } from "../../src/rules/rule.js";
 import { produceTable } from "../../src/service/produce.js";
 import { runService } from "../../src/service/run.js";
 import { filterTable } from "../../src/transport/files.js";
+import { median } from "../common/race.js";
+import { startCpuClock } from "../common/timing.js";
 import { readTable } from "./real-pools.js";
 
 const RECORDS = 200_000;
@@ -33,14 +36,12 @@ export interface Cost {
 }
 
 const sorted = (values: number[]) => values.toSorted((a, b) => a - b);
-export const median = (values: number[]) => sorted(values)[values.length >> 1];
 
 async function costOf(job: string, run: (options: ShadowOptions) => Promise<unknown>): Promise<Cost> {
   const time = async (options: ShadowOptions) => {
-    const before = process.cpuUsage();
+    const elapsed = startCpuClock();
     await run(options);
-    const { user, system } = process.cpuUsage(before);
-    return (user + system) / RECORDS;
+    return elapsed() / RECORDS;
   };
   await run(TEN_ARMS);
   const pairs: number[][] = [];

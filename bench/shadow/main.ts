@@ -1,11 +1,13 @@
 /** The figures of docs/shadow-and-review.md. Tables are CSV files whose label column is `class`. */
+
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { Command } from "commander";
 import { sum } from "../../src/core/arrays.js";
 import { percent } from "../../src/report/numbers.js";
 import { formatTable } from "../../src/report/terminal.js";
-import { measureCost, median } from "./cost.js";
+import { median } from "../common/race.js";
+import { measureCost } from "./cost.js";
 import { bestVoteThresholds, type Grade, gradeOnTable, readTable } from "./real-pools.js";
 import { checkReview } from "./review.js";
 import { type Declarations, declarations, detectionRate, falseAlarmRate, uncorrected } from "./simulation.js";

@@ -1,6 +1,6 @@
 /** Shadow tests with real pools on real tables, graded against the labels that the tables came with. */
+
 import { range } from "../../src/core/arrays.js";
-import { Outcome } from "../../src/core/outcomes.js";
 import { createRandom, shuffle } from "../../src/core/random.js";
 import type { Records } from "../../src/data/batch.js";
 import type { TrainingData } from "../../src/data/encoding.js";
@@ -18,6 +18,7 @@ import { createSieve, type Sieve } from "../../src/pipeline/sieve.js";
 import { trainPool } from "../../src/pool/train.js";
 import { createJudge } from "../../src/rules/judge.js";
 import { parseRule } from "../../src/rules/rule.js";
+import { differing, flagsOf, gradeFlags } from "../common/grades.js";
 import { uncorrected } from "./simulation.js";
 
 const LOOK_EVERY = 100;
@@ -59,11 +60,8 @@ async function* looks(sieve: Sieve, options: ShadowOptions, stream: Records): As
 /** Each arm's F1 on the labels that it was shown, against the true ones. */
 async function trueF1s({ pool, scorer }: Sieve, arms: string[], shown: Records, truth: Int32Array): Promise<number[]> {
   const judge = createJudge({ ...pool, baseline: undefined }, arms.map(parseRule));
-  return judge.judge(shown, await scorer.score(shown)).map(({ outcomes }) => {
-    const wrong = range(shown.rows).filter((row) => shown.labels[row] !== truth[row]);
-    const caught = wrong.filter((row) => outcomes[row] === Outcome.flagged).length;
-    return (2 * caught) / (wrong.length + outcomes.filter((outcome) => outcome === Outcome.flagged).length);
-  });
+  const wrong = differing(shown.labels, truth);
+  return judge.judge(shown, await scorer.score(shown)).map((verdicts) => gradeFlags(flagsOf(verdicts), wrong).f1);
 }
 
 export interface Grade {

@@ -1,12 +1,11 @@
 /** Review on tables that people labelled, through the commands. The column `true_class` stands in for the reviewers. */
+
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import type { Measured } from "../../src/pipeline/review/measure.js";
-
-const ENTRY = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+import { ENTRY } from "../../test/support/paths.js";
 
 type Row = Record<string, unknown>;
 

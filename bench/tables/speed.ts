@@ -1,4 +1,5 @@
 /** CPU time of reading, encoding and writing tables. Usage: npm run build && npx tsx bench/tables/speed.ts FILE LABEL */
+
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { extname, join } from "node:path";
@@ -6,17 +7,17 @@ import { Encoder } from "../../dist/data/encoder.js";
 import { openTable } from "../../dist/data/table.js";
 import { readTrainingData } from "../../dist/data/training.js";
 import { createTableWriter } from "../../dist/data/writer.js";
+import { startCpuClock } from "../common/timing.js";
 
 const [path, label] = process.argv.slice(2);
 const table = await openTable(path);
 let rows = 0;
 
 async function timed<Result>(name: string, job: () => Promise<Result>): Promise<Result> {
-  const before = process.cpuUsage();
+  const elapsed = startCpuClock();
   const result = await job();
-  const { user, system } = process.cpuUsage(before);
   const megabytes = Math.round(process.resourceUsage().maxRSS / 1024);
-  console.log(`${name.padEnd(24)} ${((user + system) / rows).toFixed(2)} µs a row, peak so far ${megabytes} MB`);
+  console.log(`${name.padEnd(24)} ${(elapsed() / rows).toFixed(2)} µs a row, peak so far ${megabytes} MB`);
   return result;
 }
 

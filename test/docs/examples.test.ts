@@ -1,15 +1,14 @@
 import { execFile } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { beforeAll, describe, expect, test } from "vitest";
 import { ENTRY, labelsieve, scratch } from "../support/cli.js";
+import { ROOT } from "../support/paths.js";
 
 // Runs the manual's ```sh and ```ts blocks: a page's in order, in a folder that holds what `demo --save` writes.
 // A block that follows `<!-- not run: REASON -->` only has its commands and options checked against --help.
 
-const ROOT = fileURLToPath(new URL("../../", import.meta.url));
 const PAGES = [
   "README.md",
   ...readdirSync(join(ROOT, "docs"))

@@ -1,6 +1,5 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
 import { Registry } from "prom-client";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
@@ -10,11 +9,11 @@ import { addTallies, emptyTally } from "../../src/pipeline/shadow/tally.js";
 import { createSieve } from "../../src/pipeline/sieve.js";
 import { parseRule } from "../../src/rules/rule.js";
 import { scratch } from "../support/cli.js";
+import { ROOT } from "../support/paths.js";
 import { hasPrograms } from "../support/programs.js";
 import { blobs, flipped } from "../support/streams.js";
 import { poolOf, tallyOf } from "./support.js";
 
-const ROOT = fileURLToPath(new URL("../../", import.meta.url));
 const RULES = `${ROOT}deploy/prometheus/shadow.rules.yml`;
 const path = scratch();
 

@@ -2,10 +2,10 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { afterAll } from "vitest";
+import { ENTRY } from "./paths.js";
 
-export const ENTRY = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+export { ENTRY };
 
 /** Runs the built command to its end. */
 export function labelsieve(args, options = {}) {

@@ -2,14 +2,12 @@ import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { committedOffsets } from "../../src/transport/kafka/offsets.js";
-
-const ENTRY = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+import { ENTRY } from "./paths.js";
 
 /** `{ groupId: "a", arm: ["x", "y"], tls: true }` as flags. */
-export function flagsOf(settings) {
+function flagsOf(settings) {
   return Object.entries(settings).flatMap(([key, value]) => {
     const flag = `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
     return [value ?? []].flat().flatMap((each) => (each === true ? flag : [flag, String(each)]));

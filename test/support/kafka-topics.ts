@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { loadConnection } from "../../src/config/load.js";
 import { BatchWriter } from "../../src/transport/kafka/batch-writer.js";
 import { withClient } from "../../src/transport/kafka/connect.js";
+import type { KafkaClient } from "../../src/transport/kafka/kafkajs/client.js";
 import { Producer } from "../../src/transport/kafka/producer.js";
 import { readPartition } from "../../src/transport/kafka/read.js";
 import { ensureTopics, existingTopic } from "../../src/transport/kafka/topics.js";
@@ -28,7 +29,7 @@ export class TestTopic {
     return new TestTopic(this.brokers, `${this.name}.${suffix}`);
   }
 
-  with(work) {
+  with<Result>(work: (client: KafkaClient) => Promise<Result>) {
     return withClient(this.connection, work);
   }
 
