@@ -3,7 +3,10 @@ import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { InputError, messageOf } from "../core/errors.js";
 
-/** Each is a file of `commands/` that exports `define(command)`. Only the one called is loaded. */
+/**
+ * Each has a file in `commands/` that exports `define(command)`, for its options and help, and one in `actions/` that
+ * exports `run`. Only the one called is loaded, and its action only once the arguments are accepted.
+ */
 const COMMANDS: Record<string, string> = {
   demo: "See it work on a bundled table",
   train: "Fit and calibrate a pool from a labelled table",
@@ -27,7 +30,9 @@ async function main(args: string[]): Promise<void> {
   const called = args[0] === "help" ? args[1] : args[0];
   for (const [name, summary] of Object.entries(COMMANDS)) {
     const command = program.command(name).summary(summary).description(summary);
-    if (name === called) (await import(`./commands/${name}.js`)).define(command);
+    if (name !== called) continue;
+    (await import(`./commands/${name}.js`)).define(command);
+    command.action(async (...given) => (await import(`./actions/${name}.js`)).run(...given));
   }
   await program.parseAsync(args, { from: "user" });
 }

@@ -1,7 +1,3 @@
-import cliProgress from "cli-progress";
-
-const { Format, SingleBar } = cliProgress;
-
 export type OnProgress = (done: number, total: number) => void;
 
 /** Runs `work` under a bar with the time left. The bar is on standard error, only on a terminal, and gone at the end. */
@@ -10,6 +6,7 @@ export async function withProgress<Result>(
   work: (onProgress: OnProgress) => Promise<Result>,
 ): Promise<Result> {
   if (!process.stderr.isTTY) return work(() => {});
+  const { Format, SingleBar } = (await import("cli-progress")).default;
   const bar = new SingleBar({
     format: `${title} [{bar}] {percentage}%{eta_formatted}`,
     // Until there is a rate to go by, the library gives a word in place of the time.

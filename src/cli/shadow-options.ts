@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { DEFAULT_SCENARIO, type ShadowOptions } from "../pipeline/shadow/plan.js";
-import { loadPool } from "../pool/file.js";
+import { DEFAULT_SCENARIO } from "../pipeline/shadow/default-scenario.js";
+import type { ShadowOptions } from "../pipeline/shadow/plan.js";
 import { collect } from "./repeated.js";
 import { parseShare } from "./share.js";
 
@@ -20,9 +20,4 @@ export function addShadowOptions(command: Command): Command {
     .option("--shadow-sample <share>", "the share of records to test on (default all)", parseShare)
     .option("--seed <seed>", "seeds the injected noise")
     .optionsGroup("Options:");
-}
-
-export async function readShadowOptions(flags: ShadowFlags): Promise<ShadowOptions> {
-  const { arm, noise, challenger, shadowSample, seed } = flags;
-  return { arm, noise, shadowSample, seed, challenger: challenger ? await loadPool(challenger) : undefined };
 }

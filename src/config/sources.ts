@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { dirname, resolve } from "node:path";
-import { isMap, isNode, LineCounter, parseDocument, type YAMLMap } from "yaml";
+import type { YAMLMap } from "yaml";
 import { didYouMean, InputError, messageOf } from "../core/errors.js";
 import { describe, fileKeyOf, KEYS, nameOf, VARIABLE_PREFIX, variableOf } from "./names.js";
 import type { Key } from "./settings.js";
@@ -73,6 +74,8 @@ const KEY_BY_FOLDED_NAME = new Map(KEYS.map((key) => [folded(key), key]));
  * nested maps join their keys: `sasl: {username: x}` sets sasl-username.
  */
 export function fromFile(path: string): Source {
+  // Loaded only here, since `--help` and a call with no file have no use for it.
+  const { isMap, isNode, LineCounter, parseDocument }: typeof import("yaml") = createRequire(import.meta.url)("yaml");
   const lines = new LineCounter();
   // Pretty errors would quote the file's lines, and a secret may have been put there by mistake.
   const options = { schema: "failsafe", customTags: ["null" as const], lineCounter: lines, prettyErrors: false };

@@ -1,7 +1,8 @@
 import { sum, tally } from "../core/arrays.js";
 import { type Random, shuffle } from "../core/random.js";
 import type { Dataset } from "../data/batch.js";
-import { AS_GIVEN, minorityShareOf } from "./settings.js";
+import { AS_GIVEN } from "./defaults.js";
+import { minorityShareOf } from "./settings.js";
 
 type Labels = Pick<Dataset, "y" | "classCount">;
 

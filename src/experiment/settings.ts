@@ -1,9 +1,7 @@
 import { InputError } from "../core/errors.js";
 import { parseNoise } from "../noise/spec.js";
 import { parseRule } from "../rules/rule.js";
-
-/** An imbalance that keeps every row. */
-export const AS_GIVEN = "as-given";
+import { AS_GIVEN, PAPER_SETTINGS } from "./defaults.js";
 
 /** The factors of the study. Each defaults to the paper's. */
 export interface Settings {
@@ -29,21 +27,6 @@ export interface Settings {
   injections: number;
   seed: string;
 }
-
-export const PAPER_SETTINGS: Readonly<Settings> = {
-  members: "paper",
-  imbalances: ["50:50", "30:70", "20:80"],
-  levels: [0.05, 0.1, 0.15, 0.2],
-  ratios: ["9:1", "1:1", "1:9"],
-  noises: [],
-  rules: ["auto"],
-  testShare: 0.3,
-  cleaningFolds: 10,
-  keepGaps: false,
-  repeats: 100,
-  injections: 10,
-  seed: "1",
-};
 
 const MOST_REPEATS = 10_000;
 const MOST_INJECTIONS = 1_000;

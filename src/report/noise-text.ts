@@ -1,4 +1,5 @@
-import { GROUPS, type NoiseDescription, type PartDescription, TAXONOMY } from "../noise/describe.js";
+import type { NoiseDescription, PartDescription } from "../noise/describe.js";
+import { GROUPS, TAXONOMY } from "../noise/legends.js";
 import type { InjectionSummary } from "../noise/table/summary.js";
 import { counted, percent, whole } from "./numbers.js";
 import { formatTable, paragraphs, safeText, titledTable } from "./terminal.js";

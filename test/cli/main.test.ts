@@ -1,8 +1,10 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { labelsieve, scratch } from "../support/cli.js";
+import { blobs, csvOf } from "../support/streams.js";
 
 const path = scratch();
+const table = scratch()("small.csv");
 const commands = [...labelsieve(["--help"]).stdout.matchAll(/^ {2}(?!help)([a-z]+) /gm)].map(([, name]) => name);
 
 test("--help lists the commands", () => {
@@ -36,5 +38,26 @@ describe("demo", () => {
     expect(Number(/Recall ([\d.]+)%/.exec(stdout)[1])).toBeGreaterThan(90);
     expect(stdout).toMatch(/white +\d+ of \d+ say red/);
     expect(stdout).toMatch(/auto .* in force\n[\s\S]*majority [\s\S]* worse\n/);
+  });
+});
+
+describe("start-up loads only the packages that it uses", () => {
+  /** Node's own log of the modules that it imports or requires. */
+  const packagesOf = (...args) => {
+    const { stderr } = labelsieve(args, { env: { ...process.env, NODE_DEBUG: "esm,module" } });
+    return [...new Set([...stderr.matchAll(/node_modules\/((?:@[\w-]+\/)?[\w-]+)\//g)].map(([, name]) => name))];
+  };
+
+  test.each(commands)("%s --help", (name) => {
+    const declaresSettings = ["run", "produce", "export", "review"].includes(name);
+    const expected = ["commander", "fastest-levenshtein", ...(declaresSettings ? ["zod"] : [])];
+    expect(packagesOf(name, "--help").sort()).toEqual(expected);
+  });
+
+  test("a small audit", () => {
+    writeFileSync(table, csvOf(blobs({ rows: 60 })));
+    const loaded = packagesOf("audit", table, "--label", "label");
+    expect(loaded).toContain("papaparse");
+    expect(loaded.join()).not.toMatch(/rxjs|zod|kafkajs|ml-|cephes|plot|hyparquet|tinypool|cli-progress/);
   });
 });

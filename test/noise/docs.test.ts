@@ -1,5 +1,6 @@
 import { test } from "vitest";
-import { GROUPS, listNoises, listParts, TAXONOMY } from "../../src/noise/describe.js";
+import { listNoises, listParts } from "../../src/noise/describe.js";
+import { GROUPS, TAXONOMY } from "../../src/noise/legends.js";
 import { expectGenerated } from "../support/generated.js";
 import { markdownTable } from "../support/markdown.js";
 

@@ -1,24 +1,8 @@
 import { type Command, Option } from "commander";
-import { InputError } from "../../core/errors.js";
-import type { ReadOptions } from "../../data/table.js";
-import { openTable } from "../../data/table.js";
-import { createShadow } from "../../pipeline/shadow/shadow.js";
-import { createSieve } from "../../pipeline/sieve.js";
-import { loadPool } from "../../pool/file.js";
-import { formatStreamSummary } from "../../report/stream-summary.js";
-import { notice } from "../../report/terminal.js";
-import { DEFAULT_RULE, parseRule, RULE_FORMS } from "../../rules/rule.js";
-import type { FilterOutput } from "../../transport/files.js";
-import { filterTable } from "../../transport/files.js";
-import { addShadowOptions, readShadowOptions, type ShadowFlags } from "../shadow-options.js";
+import { DEFAULT_RULE, RULE_FORMS } from "../../rules/rule.js";
+import { addShadowOptions } from "../shadow-options.js";
 import { addReadOptions } from "../table-options.js";
 import { parseThreads } from "../threads.js";
-
-interface Flags extends ReadOptions, ShadowFlags, Pick<FilterOutput, "out" | "keep" | "threads"> {
-  pool: string;
-  rule: string;
-  json?: boolean;
-}
 
 const EXAMPLES = `
 Examples:
@@ -40,25 +24,6 @@ export function define(command: Command): void {
     )
     .option("--threads <count>", "threads to score on (default: all cores, up to 4)", parseThreads)
     .option("--json", "print the summary as JSON")
-    .addHelpText("after", EXAMPLES)
-    .action(filter);
+    .addHelpText("after", EXAMPLES);
   addReadOptions(addShadowOptions(command));
-}
-
-async function filter(file: string | undefined, flags: Flags): Promise<void> {
-  if (file === undefined && process.stdin.isTTY) throw new InputError("Name a table to filter, or pipe one in.");
-  const rule = parseRule(flags.rule);
-  const sieve = await createSieve(await loadPool(flags.pool), rule);
-  const shadow = await createShadow(sieve, await readShadowOptions(flags));
-  const table = await openTable(file ?? "-", flags);
-  const { out, keep, threads } = flags;
-  const summary = await filterTable(
-    table,
-    { ...sieve, shadow },
-    { out, keep, threads, inputs: [flags.pool, flags.challenger] },
-  );
-  summary.notices.forEach(notice);
-  // The summary is the result only when the rows went to a file.
-  const print = out === undefined || out === "-" ? console.error : console.log;
-  print(flags.json ? JSON.stringify(summary, null, 2) : formatStreamSummary(summary));
 }

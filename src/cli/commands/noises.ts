@@ -1,13 +1,5 @@
 import { type Command, Option } from "commander";
-import { describeNoise, GROUPS, listNoises, listParts, type NoiseFilter, TAXONOMY } from "../../noise/describe.js";
-import { formatNoise, formatNoiseList, formatParts } from "../../report/noise-text.js";
-import { printJson } from "../../report/terminal.js";
-
-interface Flags extends Omit<NoiseFilter, "groups"> {
-  group?: string[];
-  parts?: boolean;
-  json?: boolean;
-}
+import { GROUPS, TAXONOMY } from "../../noise/legends.js";
 
 const legend = (meanings: Record<string, string>) =>
   Object.entries(meanings)
@@ -34,14 +26,5 @@ export function define(command: Command): void {
     .option("--group <groups>", "only models in any of these groups, by code or name", codes)
     .option("--parts", "list the selections and disruptions, from which you can compose a model")
     .option("--json", "print JSON")
-    .addHelpText("after", HELP)
-    .action(noises);
-}
-
-function noises(model: string | undefined, flags: Flags): void {
-  const show = <Value>(value: Value, format: (value: Value) => string) =>
-    flags.json ? printJson(value) : console.log(format(value));
-  if (model !== undefined) show(describeNoise(model), formatNoise);
-  else if (flags.parts) show(listParts(), formatParts);
-  else show(listNoises({ ...flags, groups: flags.group }), formatNoiseList);
+    .addHelpText("after", HELP);
 }

@@ -1,39 +1,16 @@
 import type { Command } from "commander";
-import { fromEvent } from "rxjs";
-import { addConfigOptions, loadConfig } from "../../config/load.js";
+import { addConfigOptions } from "../../config/load.js";
 
 export function define(command: Command): void {
   command
     .option("--stop-at-end", "stop once all that the topic holds now is judged")
     .option("--json", "on stopping, print the counts and the shadow test as JSON");
-  addConfigOptions(command)
-    .addHelpText(
-      "after",
-      `
+  addConfigOptions(command).addHelpText(
+    "after",
+    `
 Example:
   labelsieve run --pool model.pool --brokers 127.0.0.1:9092 --topic wines
 
 Read its outputs with isolation.level=read_committed. SIGTERM stops it cleanly; SIGHUP reloads the pool and rule.`,
-    )
-    .action(run);
-}
-
-async function run(flags: { stopAtEnd?: boolean; json?: boolean }): Promise<void> {
-  const stopping = new AbortController();
-  for (const signal of ["SIGTERM", "SIGINT"]) process.once(signal, () => stopping.abort());
-  // Unheard while the service starts, it would end the process.
-  process.on("SIGHUP", () => {});
-  const config = loadConfig(flags);
-  const { runService } = await import("../../service/run.js");
-  const { outcomes, shadow } = await runService(config, {
-    signal: stopping.signal,
-    stopAtEnd: flags.stopAtEnd,
-    readConfig: () => loadConfig(flags),
-    forcedReloads: fromEvent(process, "SIGHUP"),
-  });
-  const { summariseShadow } = await import("../../pipeline/shadow/summary.js");
-  const { formatShadow } = await import("../../report/shadow-table.js");
-  const summary = shadow && summariseShadow(shadow);
-  if (flags.json) console.log(JSON.stringify({ ...outcomes, shadow: summary }, null, 2));
-  else if (summary) console.error(formatShadow(summary));
+  );
 }

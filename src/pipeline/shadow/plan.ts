@@ -4,9 +4,9 @@ import { type NoiseSpec, parseNoise } from "../../noise/spec.js";
 import type { Pool } from "../../pool/types.js";
 import { MOST_RULES_AT_ONCE } from "../../rules/flag-bits.js";
 import { parseRule, type Rule } from "../../rules/rule.js";
+import { DEFAULT_SCENARIO } from "./default-scenario.js";
 import type { ShadowPlan } from "./tally.js";
 
-export const DEFAULT_SCENARIO = "ncar:0.1";
 const CHALLENGER = "challenger:";
 /** Each arm is one bit of a word, whichever pool judges it. */
 const MOST_ARMS = MOST_RULES_AT_ONCE;
