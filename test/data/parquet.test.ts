@@ -1,5 +1,7 @@
+import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
+import { InputError } from "../../src/core/errors.js";
 import { openTable } from "../../src/data/table.js";
 import { csvOf, eachRow, files, rewrite } from "./support.js";
 
@@ -68,4 +70,34 @@ test("a column's type fits its last row too, over several row groups", async () 
   expect(await eachRow(out, (chunk, row) => [chunk.cell(row, "a"), chunk.cell(row, "b")])).toEqual(
     rows.map(({ a, b }) => [a, b]),
   );
+});
+
+describe("a damaged file", () => {
+  const damaged = (name, at, byte) => save(readFileSync(fixture(name)).fill(byte, at, at + 1), "parquet");
+
+  test("that would stall the decoder is refused, and the next file is read", { timeout: 120_000 }, async () => {
+    const error = await eachRow(damaged("plain-pages", 2518, 255)).catch((thrown) => thrown);
+    expect(error).toBeInstanceOf(InputError);
+    expect(error.message).toMatch(/may be damaged.*(not decoded after|out of memory)/);
+    expect(await eachRow(fixture("plain-pages"))).toHaveLength(200);
+  });
+
+  test("that has checksums never gives a wrong value", async () => {
+    expect(await eachRow(fixture("checksums"))).toEqual([{ n: 0.5 }, { n: 1.5 }, { n: 2.5 }]);
+    const at = readFileSync(fixture("checksums")).indexOf(new Uint8Array(Float64Array.of(1.5).buffer));
+    await expect(eachRow(damaged("checksums", at, 1))).rejects.toThrow(/"n" fails its checksum/);
+  });
+
+  test("is read or refused as an input error, whichever byte is wrong", { timeout: 120_000 }, async () => {
+    let refused = 0;
+    for (let at = 4; at < readFileSync(fixture("checksums")).length; at++) {
+      for (const byte of [0, 255]) {
+        await eachRow(damaged("checksums", at, byte)).catch((error) => {
+          expect(error, `byte ${at}`).toBeInstanceOf(InputError);
+          refused++;
+        });
+      }
+    }
+    expect(refused).toBeGreaterThan(100);
+  });
 });

@@ -2,19 +2,18 @@ import {
   type AsyncBuffer,
   asyncBufferFromFile,
   type FileMetaData,
-  parquetMetadataAsync,
-  parquetRead,
   parquetSchema,
   type RowGroup,
   type SchemaTree,
 } from "hyparquet";
-import { compressors, decompressLz4Raw } from "hyparquet-compressors";
 import { InputError, messageOf } from "../../core/errors.js";
 import type { DateOrder } from "../cells/dates.js";
 import type { Chunk, Fault, ReadOptions, Row, Table } from "../chunk.js";
 import { columnsOf, refuseTooManyColumns } from "../columns.js";
 import { type Fields, flatten, isNested } from "../fields.js";
-import { type Conversion, elementsOf, STORED_TIMES, toPlain, withStoredDecimals } from "./parquet-values.js";
+import { decodeApart } from "./parquet-decoder.js";
+import type { DecodedColumn } from "./parquet-pages.js";
+import { type Conversion, elementsOf, pagesStart, toPlain, withStoredDecimals } from "./parquet-values.js";
 import type { Source } from "./source.js";
 
 const CELLS_IN_A_CHUNK = 50_000;
@@ -22,12 +21,8 @@ const CELLS_IN_A_CHUNK = 50_000;
 const CELLS_DECODED_AT_ONCE = 200_000;
 /** hyparquet's time grows with the square of a schema's width, so it is shown a part of the schema at a time. */
 const FIELDS_DECODED_AT_ONCE = 64;
-
-/** Its LZ4 decoder fails on an empty page, such as the dictionary of a column of nulls. */
-const CODECS = {
-  ...compressors,
-  LZ4_RAW: (bytes: Uint8Array, length: number) => (length ? decompressLz4Raw(bytes, length) : new Uint8Array()),
-};
+/** A file ends with its footer's length and "PAR1". */
+const TAIL_BYTES = 8;
 
 export interface ParquetTable extends Table {
   metadata: FileMetaData;
@@ -36,21 +31,15 @@ export interface ParquetTable extends Table {
 /** One top-level field of a row group. */
 class StoredColumn {
   private readonly values: ArrayLike<unknown>;
-  /** Numbers are packed as doubles, with NaN for null. */
   private readonly isPacked: boolean;
 
   constructor(
-    pieces: ArrayLike<unknown>[],
+    { values, isPacked }: DecodedColumn,
     private readonly isBigInt: boolean,
     private readonly convert: Conversion | undefined,
   ) {
-    const packed = pack(pieces);
-    this.isPacked = packed !== undefined;
-    this.values = packed ?? (pieces.length === 1 ? pieces[0] : pieces.flatMap((piece) => Array.from(piece)));
-  }
-
-  get length(): number {
-    return this.values.length;
+    this.values = values;
+    this.isPacked = isPacked;
   }
 
   stored(row: number): unknown {
@@ -63,22 +52,6 @@ class StoredColumn {
   plain(row: number): unknown {
     return this.convert ? this.convert(this.stored(row)) : this.stored(row);
   }
-}
-
-/** Undefined unless every value is null or a number that comes back exactly. */
-function pack(pieces: ArrayLike<unknown>[]): Float64Array | undefined {
-  const packed = new Float64Array(pieces.reduce((sum, piece) => sum + piece.length, 0));
-  let to = 0;
-  for (const piece of pieces) {
-    for (let at = 0; at < piece.length; at++) {
-      const value = piece[at];
-      if (value === null || value === undefined) packed[to++] = Number.NaN;
-      else if (typeof value === "number" && !Number.isNaN(value)) packed[to++] = value;
-      else if (typeof value === "bigint" && Number.isSafeInteger(Number(value))) packed[to++] = Number(value);
-      else return undefined;
-    }
-  }
-  return packed;
 }
 
 /** Rows `start` and up of a row group. */
@@ -131,8 +104,7 @@ export async function openParquet(source: Source, options: ReadOptions): Promise
     throw new InputError(`Cannot read ${source.name} as Parquet; it may be damaged or cut short: ${messageOf(error)}`);
   };
   const file = source.plainPath ? await asyncBufferFromFile(source.plainPath) : await wholeOf(source);
-  const metadata = await parquetMetadataAsync(file, { geoparquet: false }).catch(refuse);
-  const fields = parquetSchema(metadata).children;
+  const { metadata, fields } = await readFooter(file).catch(refuse);
   const names = fields.map((field) => field.element.name);
   refuseTooManyColumns(metadata.schema.length - 1, source.name);
   const chunkRows = Math.ceil(CELLS_IN_A_CHUNK / Math.max(10, names.length));
@@ -162,6 +134,19 @@ export async function openParquet(source: Source, options: ReadOptions): Promise
   };
 }
 
+async function readFooter(file: AsyncBuffer): Promise<{ metadata: FileMetaData; fields: SchemaTree[] }> {
+  const tail = Buffer.from(await file.slice(Math.max(0, file.byteLength - TAIL_BYTES), file.byteLength));
+  const start = tail.toString("latin1", 4) === "PAR1" ? file.byteLength - TAIL_BYTES - tail.readUInt32LE() : -1;
+  if (start < 0) throw new Error("it does not end with a footer");
+  const footer = new Uint8Array(await file.slice(start, file.byteLength));
+  const metadata = await decodeApart<FileMetaData>({ footer }, { values: footer.length, bytes: footer.length });
+  const rows = metadata.row_groups.reduce((total, group) => total + Number(group.num_rows), 0);
+  if (rows < Number(metadata.num_rows)) throw new Error(`its row groups hold ${rows} of ${metadata.num_rows} rows`);
+  const fields = parquetSchema(metadata).children;
+  if (metadata.schema.some(({ name }) => typeof name !== "string")) throw new Error("a column has no name");
+  return { metadata, fields };
+}
+
 function leafNames({ element, children, path }: SchemaTree): string[] {
   if (element.converted_type === "MAP") return [];
   const isStruct = children.length > 0 && element.converted_type !== "LIST" && element.repetition_type !== "REPEATED";
@@ -181,28 +166,36 @@ async function readGroup(
     const some = fields.slice(from, from + step);
     const elements = some.flatMap(elementsOf);
     const leaves = elements.filter((element) => !element.num_children).length;
-    const pieces = new Map(some.map(({ element }) => [element.name, [] as ArrayLike<unknown>[]]));
-    await parquetRead({
-      file,
-      metadata: {
-        ...metadata,
-        schema: [{ name: "root", num_children: some.length }, ...withStoredDecimals(elements)],
-        row_groups: [{ ...group, columns: group.columns.slice(firstLeaf, firstLeaf + leaves) }],
-      },
-      compressors: CODECS,
-      parsers: STORED_TIMES,
-      utf8: false,
-      onChunk: ({ columnName, columnData }) => pieces.get(columnName)?.push(columnData),
+    const decoded = await decodeColumns(file, {
+      ...metadata,
+      key_value_metadata: undefined,
+      schema: [{ name: "root", num_children: some.length }, ...withStoredDecimals(elements)],
+      row_groups: [{ ...group, columns: group.columns.slice(firstLeaf, firstLeaf + leaves) }],
     });
     firstLeaf += leaves;
     for (const field of some) {
       const { name, type } = field.element;
-      const column = new StoredColumn(pieces.get(name) ?? [], type === "INT64" || type === "INT96", toPlain(field));
-      if (column.length !== rows) throw new Error(`a column holds ${column.length} of ${rows} rows`);
-      columns.push(column);
+      const column = decoded.get(name);
+      if (column?.values.length !== rows)
+        throw new Error(`a column holds ${column?.values.length ?? 0} of ${rows} rows`);
+      columns.push(new StoredColumn(column, type === "INT64" || type === "INT96", toPlain(field)));
     }
   }
   return columns;
+}
+
+/** `metadata` describes one row group, and only the columns that are wanted. */
+async function decodeColumns(file: AsyncBuffer, metadata: FileMetaData): Promise<Map<string, DecodedColumn>> {
+  const work = { values: 0, bytes: 0 };
+  let [start, end] = [file.byteLength, 0];
+  for (const column of metadata.row_groups[0].columns.flatMap(({ meta_data }) => meta_data ?? [])) {
+    start = Math.min(start, pagesStart(column));
+    end = Math.max(end, pagesStart(column) + Number(column.total_compressed_size));
+    work.values += Number(column.num_values);
+    work.bytes += Number(column.total_uncompressed_size);
+  }
+  if (!(start >= 0 && start < end && end <= file.byteLength)) throw new Error("a column lies outside the file");
+  return decodeApart({ metadata, bytes: new Uint8Array(await file.slice(start, end)), start }, work);
 }
 
 async function wholeOf(source: Source): Promise<AsyncBuffer> {

@@ -1,4 +1,4 @@
-import type { ParquetParsers, SchemaElement, SchemaTree } from "hyparquet";
+import type { ColumnMetaData, ParquetParsers, SchemaElement, SchemaTree } from "hyparquet";
 import { cellText } from "../cells/text.js";
 import { exactNumber } from "../json.js";
 
@@ -15,6 +15,11 @@ export function withStoredDecimals(schema: SchemaElement[]): SchemaElement[] {
   return schema.map((element) =>
     isDecimal(element) ? { ...element, converted_type: undefined, logical_type: undefined } : element,
   );
+}
+
+/** Where a column's pages begin in the file. */
+export function pagesStart(column: ColumnMetaData): number {
+  return Number(column.dictionary_page_offset || column.data_page_offset);
 }
 
 export function elementsOf({ element, children }: SchemaTree): SchemaElement[] {
