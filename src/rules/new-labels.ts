@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { foldValue } from "../data/cells/text.js";
 
 /** Arrivals, each within `PATIENCE` records of the one before, that make an unknown label a new class. */
 const ARRIVALS = 5;
@@ -12,21 +13,22 @@ export type Sighting = [label: string, arrivals: number, lastSeen: number];
 
 /** Tells a stray unknown label, such as a typo, from a new class that keeps arriving. */
 export class NewLabels {
-  /** Least recently seen first. */
+  /** By folded name, since spellings of one label count together. Least recently seen first. */
   private readonly sightings: Map<string, Sighting>;
 
   constructor(saved: Sighting[] = []) {
-    this.sightings = new Map(saved.map((sighting) => [sighting[0], sighting]));
+    this.sightings = new Map(saved.map((sighting) => [foldValue(sighting[0]), sighting]));
   }
 
   /** Counts an arrival as record number `now`, and says whether the label has become a new class. */
   arrives(label: string, now: number): boolean {
-    const name = shortened(label);
-    const [, before, lastSeen] = this.sightings.get(name) ?? [name, 0, now];
+    const spelling = shortened(label.normalize());
+    const key = foldValue(spelling);
+    const [name, before, lastSeen] = this.sightings.get(key) ?? [spelling, 0, now];
     const arrivals = before >= ARRIVALS || now - lastSeen <= PATIENCE ? before + 1 : 1;
-    this.sightings.delete(name);
+    this.sightings.delete(key);
     if (this.sightings.size >= CAPACITY) this.forgetOne(now);
-    this.sightings.set(name, [name, arrivals, now]);
+    this.sightings.set(key, [name, arrivals, now]);
     return arrivals >= ARRIVALS;
   }
 
@@ -44,8 +46,8 @@ export class NewLabels {
   /** Strays go first, so that a flood of them cannot push a new class out. */
   private forgetOne(now: number): void {
     const [oldest] = this.sightings.keys();
-    for (const [name, sighting] of this.sightings) {
-      if (!isArrivingClass(sighting, now)) return void this.sightings.delete(name);
+    for (const [key, sighting] of this.sightings) {
+      if (!isArrivingClass(sighting, now)) return void this.sightings.delete(key);
     }
     this.sightings.delete(oldest);
   }

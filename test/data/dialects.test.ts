@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { InputError } from "../../src/core/errors.js";
@@ -34,7 +35,7 @@ const WAYS_TO_SAVE = {
   "no last line end": clean.trimEnd(),
   "every cell quoted": csvOf(rows, { spell: (value) => `"${value ?? ""}"`, newline: "\r\n" }),
   "quoted line breaks": respelt("city", (city) => `"${city.replace(" ", "\r\n")}"`),
-  "blank rows": `\n${clean.replaceAll("ok\n", "ok\n\n,,,,,\n  \n")}`,
+  "blank rows": `\n${clean.replaceAll("ok\n", "ok\n\n  \n")},,,,,\n\n"","", ,,,\r\n,,,,,`,
   "a title": `Accounts, 2024\nExported on Monday\n\n${clean}`,
   "a title with a comma, and decimal commas": `Accounts, 2024\n${respelt("amount", (amount) => amount.toFixed(2).replace(".", ","), { delimiter: ";" })}`,
   "other delimiters inside cells": csvOf(rows.map((row) => ({ ...row, tags: "a|b|c|d|e|f|g|h;i" }))),
@@ -94,6 +95,17 @@ test("the mixed table gets the types that a person would give it", () => {
     "category",
   ]);
   expect(reference.notices).toEqual([]);
+});
+
+test("a row of empty cells above a filled one keeps its place, as in JSON, and is rejected", async () => {
+  const empty = Object.fromEntries(Object.keys(rows[0]).map((name) => [name, null]));
+  // The long run crosses a block of the reader.
+  const spaced = [empty, ...rows.slice(0, 9), empty, empty, ...rows.slice(9), ...Array(60_000).fill(empty), rows[0]];
+  const file = save(csvOf([...spaced, empty]));
+  const encoded = await encode(file, reference.encoding);
+  expect(encoded.faults.map(Boolean).join()).toBe(spaced.map((row) => row === empty).join());
+  expect(encoded.labels.join()).toBe((await encode(save(jsonLinesOf(spaced)), reference.encoding)).labels.join());
+  expect(readFileSync(await rewrite(file, fresh()), "utf8")).toBe(csvOf(spaced));
 });
 
 test("columns match by name, in any order and beside others", async () => {

@@ -156,6 +156,18 @@ describe("guards", () => {
     expect(named(judged(pool, [AUTO], stream)[0], 18_000)).toBe("flagged unknown-label");
   });
 
+  test("spellings of one unknown label count together, across a restart too", () => {
+    const spellings = ["ros\u00e9", "rose\u0301", "Ros\u00e9"];
+    const { records, scores } = madeUpStream(2, 3, 1, (made) => {
+      for (const [row, label] of spellings.entries()) giveUnknownLabel(made, row, label);
+    });
+    const before = createJudge(pool, [AUTO]);
+    before.judge(records, scores);
+    const after = createJudge(pool, [AUTO], before.save());
+    after.judge(records, scores);
+    expect(after.status().newClasses).toEqual([{ label: "ros\u00e9", records: 6 }]);
+  });
+
   test("10,000 long unknown labels keep the state small, and do not push out a new class", () => {
     const stream = madeUpStream(2, 10_006, 1, (records) => {
       for (let row = 0; row < records.rows; row++) {

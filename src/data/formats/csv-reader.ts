@@ -8,6 +8,7 @@ import { type CsvDialect, detectDialect, notUtf8 } from "./csv-dialect.js";
 import { type Source, split } from "./source.js";
 
 const QUOTE = 0x22;
+const TAB = 0x09;
 const SPACE = 0x20;
 const CARRIAGE_RETURN = 0x0d;
 const NEEDS_MORE = -1;
@@ -53,6 +54,8 @@ class CsvSplitter {
   private headerLeft: number;
   private first = 0;
   private line: number;
+  /** Rows of empty cells that count once a filled row follows. At the end they are a spreadsheet's padding. */
+  private emptyRows = 0;
 
   constructor(
     private readonly dialect: CsvDialect,
@@ -75,13 +78,37 @@ class CsvSplitter {
     if (!isUtf8(bytes)) throw notUtf8(this.tableName, this.line + this.linesBeforeBadText(bytes.subarray(at)));
     const chunk = new CsvChunk(bytes, this.dialect, this.first);
     while (at < bytes.length) {
-      makeRoom(chunk, 2 * (chunk.rows + 1) * this.width);
-      const next = this.indexLine(chunk, at, lineEnd) || this.parseRow(chunk, at, isLast);
+      const next = this.passBlankLine(bytes, at, lineEnd) || this.readFilledRow(chunk, at, lineEnd, isLast);
       if (next === NEEDS_MORE) break;
       at = next;
     }
     this.first += chunk.rows;
     return { piece: chunk.rows ? chunk : undefined, used: Math.min(at, given.length) };
+  }
+
+  /** Returns where the next line starts, or 0 if this one has a filled cell. The bytes end with a line end. */
+  private passBlankLine(bytes: Buffer, start: number, lineEnd: number): number {
+    let cells = 1;
+    let at = start;
+    for (let byte = bytes[at]; byte !== lineEnd; byte = bytes[++at]) {
+      if (byte === this.delimiter) cells++;
+      else if (byte === QUOTE && bytes[at + 1] === QUOTE && bytes[at + 2] !== QUOTE) at++;
+      else if (byte !== SPACE && byte !== TAB && byte !== CARRIAGE_RETURN) return 0;
+    }
+    if (cells > 1 && cells >= this.width) this.emptyRows++;
+    this.line++;
+    return at + 1;
+  }
+
+  /** Adds the row, after the empty ones above it. Returns where the next row starts, or `NEEDS_MORE`. */
+  private readFilledRow(chunk: CsvChunk, start: number, lineEnd: number, isLast: boolean): number {
+    for (; this.emptyRows > 0; this.emptyRows--) {
+      chunk.parsed.set(chunk.rows, new Array(this.width).fill(""));
+      chunk.ragged.add(chunk.rows);
+      addRow(chunk, start, start);
+    }
+    makeRoom(chunk, 2 * (chunk.rows + 1) * this.width);
+    return this.indexLine(chunk, start, lineEnd) || this.parseRow(chunk, start, isLast);
   }
 
   /** Returns where the next line starts, or 0 if this one is not simple. The bytes end with a line end. */
@@ -90,7 +117,6 @@ class CsvSplitter {
     const { delimiter, width } = this;
     let slot = 2 * chunk.rows * width;
     let at = lineStart;
-    let hasContent = false;
     for (let column = 0; column < width; column++, at++) {
       let start = at;
       let byte = bytes[at];
@@ -100,7 +126,6 @@ class CsvSplitter {
         start = ++at;
         for (byte = bytes[at]; byte !== QUOTE; byte = bytes[++at]) if (byte === lineEnd) return 0;
         end = at;
-        hasContent ||= end > start;
         do byte = bytes[++at];
         while (byte !== delimiter && byte !== lineEnd && (byte === SPACE || byte === CARRIAGE_RETURN));
       } else {
@@ -108,14 +133,13 @@ class CsvSplitter {
         while (byte !== delimiter && byte !== lineEnd) byte = bytes[++at];
         end = at;
         if (byte === lineEnd) while (end > content && bytes[end - 1] === CARRIAGE_RETURN) end--;
-        hasContent ||= end > content;
       }
       if (byte !== (column === width - 1 ? lineEnd : delimiter)) return 0;
       spans[slot++] = start;
       spans[slot++] = end;
     }
     if (at - lineStart > LIMITS.recordBytes) return 0;
-    if (hasContent) addRow(chunk, lineStart, at - 1);
+    addRow(chunk, lineStart, at - 1);
     this.line++;
     return at;
   }
@@ -136,10 +160,6 @@ class CsvSplitter {
     if (needsMore && !isLast) return NEEDS_MORE;
     const lines = text.split(this.lineEnd).length - 1;
     const end = lines === 1 ? firstEnd : start + Buffer.byteLength(text) - 1;
-    if (isSound && cells.every(isBlank)) {
-      this.line += lines;
-      return end + 1;
-    }
     if (isSound && cells.length >= this.width && cells.slice(this.width).every(isBlank)) {
       chunk.parsed.set(chunk.rows, cells.slice(0, this.width));
       if (cells.length > this.width) chunk.ragged.add(chunk.rows);
