@@ -5,6 +5,7 @@ import { InputError } from "./core/errors.js";
 import { Outcome } from "./core/outcomes.js";
 import { openTable, type ReadOptions, type Table, tableOfRows } from "./data/table.js";
 import type { ColumnOptions } from "./data/training.js";
+import { parseNoise } from "./noise/spec.js";
 import { type Injection, type InjectOptions, injectTable } from "./noise/table/inject.js";
 import { type Finding, findingAt } from "./pipeline/finding.js";
 import { createShadow, type ShadowOptions } from "./pipeline/shadow/shadow.js";
@@ -30,6 +31,7 @@ export interface TrainSettings extends ColumnOptions, ReadOptions, Omit<TrainOpt
 
 /** Fits and calibrates a pool. Some of the labels may be wrong. */
 export async function train(source: TableSource, settings: TrainSettings): Promise<Pool> {
+  checkSettings(settings, ["label"]);
   const { training, imported } = await readWithImports(await open(source, { ...settings, reread: true }), settings);
   const pool = await trainPool(training, { ...settings, imported });
   for (const text of [...training.notices, ...profileNotices(pool)]) settings.onNotice?.(text);
@@ -48,6 +50,7 @@ export interface AuditResult {
 
 /** Judges each row by models that never saw it. */
 export async function audit(source: TableSource, settings: AuditSettings): Promise<AuditResult> {
+  checkSettings(settings, ["label"]);
   const table = await open(source, { ...settings, reread: true });
   const { summary, profile, training, scores, verdicts } = await auditTable(table, settings);
   const flagged = range(verdicts.rows).filter((row) => verdicts.outcomes[row] === Outcome.flagged);
@@ -70,6 +73,7 @@ export interface FilterSettings extends ReadOptions, ShadowOptions, Pick<FilterO
 
 /** Judges a table as a stream, in constant memory, and writes its rows with the `sieve_` columns. */
 export async function filter(source: TableSource, pool: Pool, settings: FilterSettings): Promise<StreamSummary> {
+  checkSettings(settings, ["out"]);
   const sieve = await createSieve(pool, parseRule(settings.rule ?? DEFAULT_RULE));
   const shadow = await createShadow(sieve, settings);
   return filterTable(await open(source, settings), { ...sieve, shadow }, settings);
@@ -78,11 +82,39 @@ export async function filter(source: TableSource, pool: Pool, settings: FilterSe
 export interface InjectSettings extends InjectOptions, ReadOptions {
   /** The file to write, in the format of its extension. */
   out: string;
+  /** As `--level`, where `noise` names none. */
+  level?: number | string;
 }
 
 /** Writes a copy of a table with noise in it, and the columns `sieve_true_label` and `sieve_changed`. */
 export async function inject(source: TableSource, settings: InjectSettings): Promise<Injection> {
-  return injectTable(await open(source, { ...settings, reread: true }), settings);
+  checkSettings(settings, ["label", "noise", "out"]);
+  const { noise: given, level } = settings;
+  const noise = typeof given === "string" ? parseNoise(given, level === undefined ? {} : { level }) : given;
+  return injectTable(await open(source, { ...settings, reread: true }), { ...settings, noise });
+}
+
+const isText = (value: unknown) => typeof value === "string";
+const isTextList = (value: unknown) => Array.isArray(value) && value.every(isText);
+
+/** Settings that a caller with no type checker easily gets wrong, and what each takes. */
+const SHAPES: [name: string, fits: (value: unknown) => boolean, takes: string][] = [
+  ["label", isText, "a column's name"],
+  ["out", isText, "a path"],
+  ["rule", isText, 'text, such as "majority"'],
+  ["members", isText, 'names joined by commas, such as "paper"'],
+  ["ignore", isTextList, "an array of column names"],
+  ["use", isTextList, "an array of column names"],
+  ["keep", (value) => value === "all" || value === "passed", '"all" or "passed"'],
+];
+
+function checkSettings(settings: object | undefined, required: string[]): void {
+  const given: Record<string, unknown> = { ...settings };
+  const missing = required.find((name) => given[name] === undefined);
+  if (missing) throw new InputError(`The setting ${missing} is missing.`);
+  for (const [name, fits, takes] of SHAPES) {
+    if (given[name] !== undefined && !fits(given[name])) throw new InputError(`The setting ${name} takes ${takes}.`);
+  }
 }
 
 async function open(source: TableSource, options: ReadOptions): Promise<Table> {

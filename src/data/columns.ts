@@ -14,6 +14,7 @@ export function findColumn(name: string, columns: readonly string[]): string | u
 export async function requireColumn(table: Table, name: string, role: string): Promise<string> {
   const found = findColumn(name, table.columns) ?? findColumn(name, await table.allColumns());
   if (found !== undefined) return found;
+  if (table.columns.length === 0) throw new InputError(`${table.name} has no row with a field in it.`);
   const hint = didYouMean(name, table.columns) || ` Its columns are ${quotedList(table.columns)}.`;
   throw new InputError(`${role}: ${table.name} has no column ${quoted(name)}.${hint}`);
 }

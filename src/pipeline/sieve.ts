@@ -1,3 +1,4 @@
+import { InputError } from "../core/errors.js";
 import { Encoder } from "../data/encoder.js";
 import { createScorer } from "../pool/scorer.js";
 import type { Pool, Scorer } from "../pool/types.js";
@@ -16,6 +17,7 @@ export interface Sieve {
 
 /** Throws an InputError if the rule does not suit the pool. To add a shadow: `{ ...sieve, shadow }`. */
 export async function createSieve(pool: Pool, rule: Rule): Promise<Sieve> {
+  if (!pool?.encoding) throw new InputError("That is not a pool. Give what train() or load() resolves to.");
   new Decider(rule, pool);
   return { pool, encoder: new Encoder(pool.encoding), scorer: await createScorer(pool), rule };
 }

@@ -115,3 +115,31 @@ test("importing the library loads no Kafka client and leaves nothing running", (
   const { stdout } = spawnSync(process.execPath, ["--input-type=module", "-e", program], { encoding: "utf8" });
   expect(JSON.parse(stdout)).toEqual([[], ["rxjs"]]);
 });
+
+describe("a call from plain JavaScript", () => {
+  const out = path("plain.csv");
+
+  test.each([
+    [/label is missing/, () => train(history)],
+    [/label is missing/, () => audit(history, {})],
+    [/out is missing/, () => filter(history, pool, {})],
+    [/noise is missing/, () => inject(history, { label: "label", out })],
+    [/ignore takes an array/, () => train(history, { label: "label", ignore: "x0" })],
+    [/members takes names/, () => train(history, { label: "label", members: ["knn"] })],
+    [/keep takes/, () => filter(history, pool, { out, keep: "flagged" })],
+    [/not a pool/, () => filter(history, "model.pool", { out })],
+    [/not a pool/, () => lastValueFrom(of({}).pipe(sieve(Promise.resolve(pool))))],
+    [/no row/, () => audit([], { label: "label" })],
+  ])("is refused with %s", async (cause, call) => {
+    const error = await call().catch((thrown) => thrown);
+    expect(error).toBeInstanceOf(InputError);
+    expect(error.message).toMatch(cause);
+  });
+
+  test("may give the level apart, as the command does", async () => {
+    const settings = { label: "label", out, seed: 1 };
+    expect(await inject(history, { ...settings, noise: "nar-ratio:ratio=9:1", level: 0.1 })).toEqual(
+      await inject(history, { ...settings, noise: "nar-ratio:0.1:ratio=9:1" }),
+    );
+  });
+});
