@@ -12,8 +12,6 @@ export interface FitOptions {
   seed?: string | number;
   /** All cores unless set. The result does not depend on it. */
   threads?: number;
-  /** Folds for the members that must be refitted to predict their own rows. */
-  folds?: number;
   onProgress?(done: number, total: number): void;
 }
 
@@ -44,7 +42,7 @@ export async function fitMembers(
   options: FitOptions,
 ): Promise<FittedMember[]> {
   const seed = String(options.seed ?? 0);
-  const folds = Math.min(options.folds ?? (data.rows < ROWS_FOR_FEWER_FOLDS ? 5 : 3), compactGroups(data.groups).count);
+  const folds = Math.min(data.rows < ROWS_FOR_FEWER_FOLDS ? 5 : 3, compactGroups(data.groups).count);
   const foldOf = assignFolds(data, folds, createRandom(`${seed}:folds`));
   const refits = ({ stopsEarly }: Learner) => stopsEarly && data.rows / folds < SMALL_FOLD;
   const total = sum(

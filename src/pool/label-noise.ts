@@ -1,5 +1,5 @@
-import { argmax, sum, tally } from "../core/arrays.js";
-import { normaliseRows } from "../learners/probabilities.js";
+import { sum, tally } from "../core/arrays.js";
+import { confidentErrorRate, normaliseRows } from "../learners/probabilities.js";
 import type { Calibration } from "./types.js";
 
 export type LabelNoise = Pick<Calibration, "prior" | "transition" | "noiseRate"> & {
@@ -30,21 +30,7 @@ export function readNoise(heldOut: Float32Array, labels: Int32Array, classCount:
 /** Members trained on noisy labels learn the noise as ambiguity. The more noise shows, the more of that is undone. */
 function sharpening(errorRate: number, classCount: number): number {
   const onset = errorRate ** 2 / (errorRate ** 2 + FAINT_NOISE ** 2);
-  return 1 + (0.27 * onset + 1.6 * errorRate) * Math.log2(classCount) ** 0.25;
-}
-
-/** The share of given labels that the posterior contradicts on the surer half of the rows. */
-function confidentErrorRate(posterior: Float32Array, labels: Int32Array, classCount: number): number {
-  const predicted = labels.map((_, row) => argmax(posterior, row * classCount, classCount));
-  const confidence = Float32Array.from(predicted, (label, row) => posterior[row * classCount + label]);
-  const least = confidence.slice().sort()[labels.length >> 1];
-  let [sure, wrong] = [0, 0];
-  for (let row = 0; row < labels.length; row++) {
-    if (confidence[row] < least) continue;
-    sure++;
-    wrong += Number(predicted[row] !== labels[row]);
-  }
-  return wrong / (sure + 10);
+  return 1 + (0.35 * onset + 1.3 * errorRate) * Math.log2(classCount) ** 0.25;
 }
 
 /** EM for P(given | true), from a tenth of the labels being wrong. */

@@ -8,12 +8,11 @@ import { labelledRows } from "../data/training.js";
 import { learnersNamed } from "../learners/catalogue.js";
 import { compactGroups } from "../learners/folds.js";
 import type { Model } from "../shapes/models.js";
-import { predict } from "../shapes/predict.js";
 import { measureBaseline } from "./baseline.js";
 import { withVersion } from "./file.js";
 import { type FitOptions, fitMembers } from "./fit-members.js";
 import { type Opinion, weigh } from "./held-out.js";
-import { createImportedPredictor, type ImportedMember, isImported } from "./imported/model.js";
+import { createImportedPredictor, type ImportedMember } from "./imported/model.js";
 import { countClasses } from "./profile.js";
 import { sampleReference } from "./reference.js";
 import { createScorer } from "./scorer.js";
@@ -116,9 +115,8 @@ async function askImported(
   data: Dataset,
   rows: Int32Array,
 ): Promise<Opinion> {
-  const heldOut = isImported(model)
-    ? await (await createImportedPredictor(model, data.classCount))(data)
-    : predict(model, data, data.classCount);
+  const predict = await createImportedPredictor(model, data.classCount);
+  const heldOut = await predict(data);
   return { name, heldOut, seen: seenRows && takeRows(seenRows, 1, rows) };
 }
 

@@ -1,7 +1,6 @@
 import { clamp } from "../core/arrays.js";
 import type { Profile } from "../pool/types.js";
-
-export type ScoreRule = { kind: "auto" } | { kind: "precision"; share: number } | { kind: "budget"; share: number };
+import type { ScoreRule } from "./rule.js";
 
 /** A threshold on the score that follows the stream. All that it has learnt is in `state`. */
 export interface ScoreCut {

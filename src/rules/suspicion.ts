@@ -150,18 +150,6 @@ export class Suspicion {
     }
   }
 
-  /** Classes × classes: entry [given, true] is the present estimate of P(true | given). */
-  confusion(): Float64Array {
-    const { classCount, state, prior, stride } = this;
-    const rate = this.rate();
-    return Float64Array.from({ length: classCount ** 2 }, (_, at) => {
-      const [given, actual] = [Math.floor(at / classCount), at % classCount];
-      const even = given === actual ? 1 - rate : (rate * prior[actual]) / (1 - prior[given]);
-      const evenRows = this.evenRows(given, rate);
-      return (state[given * stride + actual] + evenRows * even) / (state[given * stride + classCount] + evenRows);
-    });
-  }
-
   private rate(): number {
     const { usualRate, usualRows } = this.restraint;
     const rows = this.state[this.rateRowsAt];

@@ -9,10 +9,10 @@ import { Gradients, type RowRun } from "./gradients.js";
 import { NodeList } from "./node-list.js";
 
 const BINS = 64;
-const MOST_ROUNDS = 100;
+const MOST_ROUNDS = 140;
 const VALIDATE_EVERY = 4;
 const DEPTH = 6;
-const RIDGE = 4;
+const RIDGE = 3;
 const LEAST_WEIGHT = 0.5;
 /** Each tree sees this share of the rows, and half of the inputs, within these bounds. */
 const ROW_SHARE = 0.7;
@@ -32,7 +32,7 @@ export const boostedTrees: Learner = {
 
 /** Larger tables bear larger steps. With two classes each score takes the whole step, which would double it. */
 function learningRate({ rows, classCount }: Dataset): number {
-  return 0.11 * clamp(Math.sqrt(rows / 2500), 0.7, 2) * (classCount > 2 ? 1.5 : 0.5);
+  return 0.1 * clamp(Math.sqrt(rows / 2500), 0.7, 2) * (classCount > 2 ? 1.7 : 0.5);
 }
 
 class Booster {

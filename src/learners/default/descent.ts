@@ -4,7 +4,7 @@ import type { Dataset } from "../../data/batch.js";
 // What the learners that descend a loss have in common.
 
 /** The loss is −log(chance + SLIP / classes), which lets go of a row that the model firmly contradicts. */
-export const SLIP = 0.1;
+export const SLIP = 0.02;
 
 /** Scores whose softmax is the class shares: where training starts. */
 export function logShares({ y, rows, classCount }: Dataset): Float32Array {

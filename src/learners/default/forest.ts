@@ -1,15 +1,18 @@
 import { range } from "../../core/arrays.js";
-import { createRandom } from "../../core/random.js";
-import type { Dataset } from "../../data/batch.js";
+import { createRandom, shuffle } from "../../core/random.js";
+import { type Dataset, takeDataset } from "../../data/batch.js";
 import { withScratch } from "../../kernels/wasm.js";
 import { compactGroups } from "../folds.js";
 import type { Fit, Learner } from "../learner.js";
-import { normaliseRows } from "../probabilities.js";
+import { confidentErrorRate, normaliseRows } from "../probabilities.js";
 import { chooseBins } from "./bins.js";
 import { GiniGrower, type Growth } from "./gini-tree.js";
 
 /** Bounds a tree's size, and with its depth the cost of scoring. */
 const MOST_TREE_ROWS = 12_000;
+const TRIAL_ROWS = 3_000;
+/** An error rate on the trial's surer rows that clean labels seldom reach. */
+const NOISY = 0.05;
 
 export interface Bagging {
   /** Trees in the model. */
@@ -27,7 +30,7 @@ export const forest: Learner = {
   holdsOut: true,
   fit: (data, seed) =>
     fitForest(data, `${seed}:forest`, {
-      kept: 24,
+      kept: 32,
       grown: 56,
       share: 0.5,
       growth: (inputs) => ({
@@ -39,22 +42,30 @@ export const forest: Learner = {
     }),
 };
 
-/** Extremely randomised trees (Geurts et al., 2006). Cuts are drawn among quantiles, and each tree sees a subsample. */
+/**
+ * Extremely randomised trees (Geurts et al., 2006). Cuts are drawn among quantiles, and each tree sees a subsample.
+ * A leaf may hold a single row only where a small trial finds the labels clean.
+ */
 export const extraTrees: Learner = {
   name: "extra-trees",
   holdsOut: true,
-  fit: (data, seed) =>
-    fitForest(data, `${seed}:extra-trees`, {
-      kept: 40,
+  fit(data, seed) {
+    const growth = (leastLeaf: number) => (inputs: number) => ({
+      tries: Math.ceil(Math.sqrt(inputs) * 2),
+      randomCuts: true,
+      depth: 18,
+      leastLeaf,
+    });
+    const sample = takeDataset(data, shuffle(range(data.rows), createRandom(seed)).subarray(0, TRIAL_ROWS));
+    const { heldOut } = fitForest(sample, `${seed}:trial`, { kept: 0, grown: 20, share: 0.4, growth: growth(3) });
+    const isNoisy = confidentErrorRate(heldOut, sample.y, data.classCount) > NOISY;
+    return fitForest(data, `${seed}:extra-trees`, {
+      kept: 48,
       grown: 104,
       share: 0.65,
-      growth: (inputs) => ({
-        tries: Math.ceil(Math.sqrt(inputs) * 2),
-        randomCuts: true,
-        depth: 17,
-        leastLeaf: 1,
-      }),
-    }),
+      growth: growth(isNoisy ? 2 : 1),
+    });
+  },
 };
 
 /** One tree, pruned by cost and complexity at a fixed price for each leaf. */
@@ -70,7 +81,11 @@ export const prunedTree: Learner = {
 };
 
 /** Also gives each feature's share of the impurity that the trees removed. */
-export function fitForest(data: Dataset, seed: string, bagging: Bagging): Fit & { gains: Float64Array } {
+export function fitForest(
+  data: Dataset,
+  seed: string,
+  bagging: Bagging,
+): Fit & { heldOut: Float32Array; gains: Float64Array } {
   const random = createRandom(seed);
   const bins = chooseBins(data, 256);
   const groups = compactGroups(data.groups);

@@ -9,7 +9,7 @@ export interface RowRun {
   count: number;
 }
 
-const LEAF_RIDGE = 1.5;
+const LEAF_RIDGE = 1;
 const LARGEST_STEP = 4;
 
 /** Boosting's running scores for every row, and the derivatives of the loss at them. */

@@ -11,11 +11,9 @@ import { softmaxRows } from "../probabilities.js";
 import { distanceViews } from "./embedding.js";
 import { type Problem, RidgeSolver, type Sums } from "./ridge-solver.js";
 
-/** Multiplications in scoring one record. */
-const SCORING_COST = 13_000;
-const EXPONENTIAL_COST = 16;
-const FEWEST_LANDMARKS = 256;
-const MOST_LANDMARKS = 384;
+/** More classes need more landmarks. Wide inputs make each one dearer. */
+const LANDMARKS = { wide: 288, narrow: 384, forEachClass: 16, most: 512 };
+const WIDE = 20;
 const FOLDS = 8;
 const MOST_TUNING_ROWS = 3000;
 const MOST_FIT_ROWS = 32_000;
@@ -97,8 +95,8 @@ function pose(data: Dataset, input: InputMap, seed: string): Setting["problem"] 
   const { classCount } = data;
   const random = createRandom(`${seed}:landmarks`);
   const points = { values: applyInputMap(input, data), rows: data.rows, width: mappedWidth(input) };
-  const affordable = Math.floor(SCORING_COST / (points.width + classCount + EXPONENTIAL_COST));
-  const count = Math.min(clamp(affordable, FEWEST_LANDMARKS, MOST_LANDMARKS), Math.ceil(data.rows / 2));
+  const wanted = (points.width > WIDE ? LANDMARKS.wide : LANDMARKS.narrow) + LANDMARKS.forEachClass * (classCount - 2);
+  const count = Math.min(wanted, LANDMARKS.most, Math.ceil(data.rows / 2));
   const landmarks = kMeans(samplePoints(points, count * 16, random), count, 1, random);
   return { input, points, labels: data.y, classCount, landmarks, spread: meanSquaredDistance(points) || 1 };
 }
