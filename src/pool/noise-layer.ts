@@ -3,7 +3,7 @@ import type { Panel } from "../kernels/panel.js";
 import { TILE } from "../kernels/wasm.js";
 
 const START_NOISE = 0.1;
-const START_ROWS = 3;
+const START_ROWS = 0.5;
 /** Each class is held to the overall rate by this many rows, and by up to four times as many under heavy noise. */
 const EVEN_ROWS = 15;
 /**

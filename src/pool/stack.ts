@@ -37,7 +37,8 @@ export function fitStack(heldOut: readonly Float32Array[], labels: Int32Array, c
     // The five arrays of adamStep. The weights come first, and then the bias.
     const state = workspace.floats(size * 5);
     const gradient = state.subarray(size);
-    state.fill(1 / members, 0, members);
+    // Starting sharp lets the noise layer claim the noise before soft weights explain it away.
+    state.fill(2.5 / members, 0, members);
     const sizes = tally(labels, classCount);
     const noise = new NoiseLayer(sizes);
     let likelihood = 0;
