@@ -10,8 +10,6 @@ export interface MonitorServerOptions {
   port: number;
   /** One for each thread's `Monitor`. */
   snapshots(): Promise<Snapshot[]> | Snapshot[];
-  /** False when only a restart can help. */
-  isAlive(): boolean;
   /** True while every worker is a member of the group. */
   isReady(): boolean;
 }
@@ -25,7 +23,7 @@ export interface MonitorServer {
 export async function serveMonitor(options: MonitorServerOptions): Promise<MonitorServer> {
   const processMetrics = createProcessMetrics();
   const answer = async (path: string | undefined, response: ServerResponse): Promise<void> => {
-    if (path === "/healthz") return options.isAlive() ? send(response, 200, "ok") : send(response, 503, "failed");
+    if (path === "/healthz") return send(response, 200, "ok");
     if (path === "/readyz") return options.isReady() ? send(response, 200, "ready") : send(response, 503, "not ready");
     if (path !== "/metrics") return send(response, 404, "Try /metrics, /healthz or /readyz.");
     const merged = AggregatorRegistry.aggregate([

@@ -49,7 +49,6 @@ export async function runService(config: Config, options: ServiceOptions = {}): 
     host: config.metricsHost,
     port: config.metricsPort,
     snapshots: () => service.snapshots(),
-    isAlive: () => true,
     isReady: () => service.isReady,
   });
   try {

@@ -57,7 +57,6 @@ async function serve(monitors, more = {}) {
     host: "127.0.0.1",
     port: 0,
     snapshots,
-    isAlive: () => true,
     isReady: () => true,
     ...more,
   });
@@ -252,14 +251,14 @@ test.runIf(hasPrograms("Checking a scrape", "promtool"))(
 
 describe("the server", () => {
   test("reports health and readiness apart, and outlives a failed scrape", async () => {
-    const state = { isAlive: true, isReady: false };
+    const state = { isReady: false };
     const snapshots = () => Promise.reject(new Error("a worker is gone"));
-    const { get } = await serve([], { isAlive: () => state.isAlive, isReady: () => state.isReady, snapshots });
+    const { get } = await serve([], { isReady: () => state.isReady, snapshots });
     const statuses = () =>
       Promise.all(["/metrics", "/healthz", "/readyz?verbose", "/"].map(async (route) => (await get(route)).status));
     expect(await statuses()).toEqual([500, 200, 503, 404]);
-    Object.assign(state, { isAlive: false, isReady: true });
-    expect(await statuses()).toEqual([500, 503, 200, 404]);
+    state.isReady = true;
+    expect(await statuses()).toEqual([500, 200, 200, 404]);
   });
 
   test("names the setting when its port is taken", async () => {

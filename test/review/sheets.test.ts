@@ -20,6 +20,18 @@ const review = async (files, label = "label") =>
 const HEAD = "x,label,sieve_outcome,sieve_suggested,sieve_answer,sieve_wrong";
 
 describe("answers in a file", () => {
+  test("take NA as a class only where one has that name, and not where it fills both columns", async () => {
+    const rows = ["1,EU,flagged,AS,NA,", "2,EU,flagged,AS,EU,", "3,EU,flagged,AS,NA,NA"];
+    const withClass = await review([saved("regions.csv", [HEAD, ...rows, "4,NA,passed,,,"])]);
+    expect(withClass.flagged).toMatchObject({ reviewed: 2, wrong: 1 });
+    expect((await review([saved("gaps.csv", [HEAD, ...rows])])).flagged).toMatchObject({ reviewed: 1, wrong: 0 });
+  });
+
+  test("tell apart classes that differ only by case", async () => {
+    const file = saved("genes.csv", [HEAD, "1,Aa,flagged,aa,aa,", "2,Aa,flagged,aa,Aa,", "3,aa,flagged,AA,Aa,"]);
+    expect((await review([file])).flagged).toMatchObject({ reviewed: 3, wrong: 2 });
+  });
+
   test("are read as people write them", async () => {
     const file = saved("written.csv", [
       `\ufeff${HEAD.toUpperCase().replaceAll(",", ";")}\r`,

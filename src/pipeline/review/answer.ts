@@ -15,9 +15,11 @@ export const REVIEW_COLUMNS = {
   wrong: "sieve_wrong",
 } as const;
 
-/** What a person said of one record. It has at least one of `label` and `isWrong`. */
+/** What a person said of one record. It has at least one of `label`, `gapWord` and `isWrong`. */
 export interface Answer {
   label?: string;
+  /** A word such as `NA`, which is no answer unless a class has that name: see `settleAnswer`. */
+  gapWord?: string;
   isWrong?: boolean;
   /** Where it was read: a file's row or a topic's offset. */
   origin: string;
@@ -36,6 +38,19 @@ export function readAnswer(label: unknown, wrong: unknown, origin: string): Answ
   if (hasWrong && !YES.has(wrongText) && !NO.has(wrongText)) {
     throw new InputError(`${origin}: ${REVIEW_COLUMNS.wrong} is ${quoted(cellText(wrong))}. Write yes or no.`);
   }
-  if (!hasLabel && !hasWrong) return undefined;
-  return { label: hasLabel ? labelText : undefined, isWrong: hasWrong ? YES.has(wrongText) : undefined, origin };
+  // R writes NA in every empty cell, so the same word in both columns is no answer.
+  const gapWord = hasLabel || ["", "?", wrongText].includes(foldValue(labelText)) ? undefined : labelText;
+  if (!hasLabel && !hasWrong && !gapWord) return undefined;
+  return {
+    label: hasLabel ? labelText : undefined,
+    gapWord,
+    isWrong: hasWrong ? YES.has(wrongText) : undefined,
+    origin,
+  };
+}
+
+/** Takes a gap word as the label if a class has that name. Undefined if the answer then says nothing. */
+export function settleAnswer({ gapWord, ...answer }: Answer, isClass: (name: string) => boolean): Answer | undefined {
+  if (gapWord && isClass(gapWord)) return { ...answer, label: gapWord };
+  return answer.label === undefined && answer.isWrong === undefined ? undefined : answer;
 }

@@ -1,7 +1,7 @@
 import { didYouMean, InputError } from "../../core/errors.js";
 import { foldValue, quoted } from "../../data/cells/text.js";
 import { originOf } from "../verdict-id.js";
-import { type Answer, REVIEW_COLUMNS } from "./answer.js";
+import { type Answer, REVIEW_COLUMNS, settleAnswer } from "./answer.js";
 import { type Measurement, measure, noAnswers, type Population } from "./measure.js";
 
 export const ANSWER_RESULTS = ["recorded", "repeated", "conflicting", "unmatched", "unreadable"] as const;
@@ -38,6 +38,10 @@ export class Ledger<Entry extends Reviewable = Reviewable> {
   /** Each label that a verdict gives or suggests, by its folded spelling. */
   private readonly labels = new Map<string, string>();
   private readonly spellings = new Set<string>();
+  /** Suggestions are spelt as the pool's classes are. By folded spelling: the first one seen. */
+  private readonly classes = new Map<string, string>();
+  /** Folded spellings that several classes share, as under `--exact-labels`. */
+  private readonly shared = new Set<string>();
   private readonly results = Object.fromEntries(ANSWER_RESULTS.map((name) => [name, 0])) as ReviewSummary["answers"];
   private size = 0;
 
@@ -53,6 +57,7 @@ export class Ledger<Entry extends Reviewable = Reviewable> {
     if (!origin) throw new InputError(`${quoted(id)} is not a verdict id, which reads topic:partition:offset.`);
     if (++this.size > MOST_VERDICTS) throw new InputError(`A review holds at most ${MOST_VERDICTS} verdicts.`);
     for (const label of [entry.given, suggested]) if (label && !this.spellings.has(label)) this.addLabel(label);
+    if (suggested) this.addClass(suggested, entry);
     const name = `${origin.topic}:${origin.partition}`;
     const lane = this.lanes.get(name) ?? new Map<number, Entry>();
     const standing = lane.get(origin.offset) ?? entry;
@@ -67,15 +72,17 @@ export class Ledger<Entry extends Reviewable = Reviewable> {
     return origin && this.lanes.get(`${origin.topic}:${origin.partition}`)?.get(origin.offset);
   }
 
-  /** Throws an InputError, and records nothing, if the answer makes no sense for this record. */
-  addAnswer(id: string, answer: Answer): AnswerResult {
+  /** Undefined if it turns out to be no answer. Throws an InputError, and records nothing, if it makes no sense. */
+  addAnswer(id: string, said: Answer): AnswerResult | undefined {
+    const answer = settleAnswer(said, (name) => this.spellings.has(name));
+    if (!answer) return undefined;
     const entry = this.find(id);
     if (!entry) return this.count("unmatched");
     const review = this.reviewOf(entry, answer);
     const earlier = entry.review;
     entry.review ??= review;
     if (!earlier) return this.count("recorded");
-    const namesAnother = review.label && earlier.label && foldValue(review.label) !== foldValue(earlier.label);
+    const namesAnother = review.label && earlier.label && this.keyOf(review.label) !== this.keyOf(earlier.label);
     return this.count(review.isWrong !== earlier.isWrong || namesAnother ? "conflicting" : "repeated");
   }
 
@@ -106,18 +113,32 @@ export class Ledger<Entry extends Reviewable = Reviewable> {
     if (!this.labels.has(foldValue(label))) this.labels.set(foldValue(label), label);
   }
 
+  private addClass(suggested: string, { given }: Entry): void {
+    const folded = foldValue(suggested);
+    const first = this.classes.get(folded) ?? suggested;
+    this.classes.set(folded, first);
+    // A suggestion is never the given class.
+    if (first !== suggested || (given !== undefined && foldValue(given) === folded)) this.shared.add(folded);
+  }
+
+  /** Equal for spellings of one class. */
+  private keyOf(label: string): string {
+    return this.shared.has(foldValue(label)) ? label : foldValue(label);
+  }
+
   private reviewOf({ given }: Entry, { label, isWrong, origin }: Answer): Review {
     if (label === undefined) return { label: isWrong ? undefined : given, isWrong: isWrong === true, origin };
     const { answer, wrong } = REVIEW_COLUMNS;
     if (given === undefined) throw new InputError(`Name the label column with --label, to compare ${answer} with it.`);
-    const known = this.labels.get(foldValue(label));
+    const known =
+      this.spellings.has(label) && this.shared.has(foldValue(label)) ? label : this.labels.get(foldValue(label));
     if (known === undefined && isWrong !== true) {
       throw new InputError(
         `${origin}: ${answer} is ${quoted(label)}, which is no label of these records.` +
           `${didYouMean(label, [...this.labels.values()])} For a new label, also set ${wrong} to yes.`,
       );
     }
-    const differs = foldValue(label) !== foldValue(given);
+    const differs = this.keyOf(label) !== this.keyOf(given);
     if (isWrong === !differs) {
       const [said, had] = [quoted(label), quoted(given)];
       throw new InputError(`${origin}: ${wrong} contradicts the answer ${said} on a record labelled ${had}.`);

@@ -8,7 +8,7 @@ import { Encoder } from "../../data/encoder.js";
 import type { Encoding, TrainingData } from "../../data/encoding.js";
 import { firstEqualRows } from "../../data/inference/groups.js";
 import { counted, whole } from "../../report/numbers.js";
-import { REVIEW_COLUMNS } from "./answer.js";
+import { REVIEW_COLUMNS, settleAnswer } from "./answer.js";
 import { Sheet } from "./sheet.js";
 
 /** Reviewed records, encoded as the training rows are. */
@@ -32,7 +32,8 @@ async function readReviewed(tables: readonly Table[], encoding: Encoding): Promi
     }
     await encoder.check(table);
     await sheet.each((chunk, row) => {
-      const answer = sheet.answerAt(chunk, row);
+      const said = sheet.answerAt(chunk, row);
+      const answer = said && settleAnswer(said, (name) => classOf(name) >= 0);
       if (!answer) return;
       const id = sheet.idAt(chunk, row) || answer.origin;
       if (!answered.has(id)) answered.set(id, { ...answer, record: chunk.object(row) });

@@ -18,7 +18,6 @@ export async function followReview(
     host: config.metricsHost,
     port: config.metricsPort,
     snapshots: async () => (latest ? [await reviewRegistry(latest).getMetricsAsJSON()] : []),
-    isAlive: () => true,
     isReady: () => latest !== undefined,
   });
   logger.info({ port: server.port }, "serving metrics");
