@@ -9,7 +9,7 @@ import type { Calibration } from "./types.js";
 const MOST_CELLS = 100_000;
 const FEWEST_ROWS = 3_000;
 /** A gain in log-likelihood that the stack's few weights seldom reach on features that are pure noise. */
-const GAIN_OF_SKILL = 4;
+const GAIN_OF_SKILL = 8;
 
 /** Learns from held-out probabilities how to combine the members, and how noisy the given labels are. */
 export function calibrate(

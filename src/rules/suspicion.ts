@@ -16,15 +16,15 @@ interface Restraint {
 }
 
 /** A stream starts from its training rows and must move quickly; a table gets one fit, and may be tiny. */
-const IN_A_STREAM: Restraint = { evenRows: 30, usualRows: 15, usualRate: 0.05 };
+const IN_A_STREAM: Restraint = { evenRows: 50, usualRows: 15, usualRate: 0.05 };
 const IN_A_TABLE: Restraint = { evenRows: 10, usualRows: 200, usualRate: 0.12 };
 /** Heavy noise hides its own pattern, so `evenRows` grows by this, times a label's records and the squared rate. */
 const EVENING = 6;
-/** Noisy training labels foretell the stream's, and clean ones do not: the start is worth this, times their noise. */
-const START_ROWS = 1_000;
+/** Noisy training labels foretell the stream's, and clean ones do not: the start is worth this, times their squared rate. */
+const START_ROWS = 6_000;
 const LEAST_START_ROWS = 3;
 /** 0 expects every label to be wrong equally often; 1 expects every class to lose labels equally often. */
-const RARE_LABEL_DOUBT = 0.4;
+const RARE_LABEL_DOUBT = 0.6;
 
 const SURE_ODDS = 99;
 
@@ -75,7 +75,7 @@ export class Suspicion {
     this.state = new Float32Array(this.clockAt + 3);
     this.words = new Int32Array(this.state.buffer);
     this.chances = new Float64Array(classCount);
-    const rows = LEAST_START_ROWS + noiseRate * START_ROWS;
+    const rows = LEAST_START_ROWS + noiseRate ** 2 * START_ROWS;
     for (let given = 0; given < classCount; given++) {
       const joint = prior.map((share, actual) => share * transition[actual * classCount + given]);
       const scale = rows / sum(joint);

@@ -103,3 +103,10 @@ test("a mistyped member is named, with the nearest", async () => {
   await expect(trainPool(training, { members: "forrest" })).rejects.toThrow(/"forrest". Did you mean "forest"/);
   await expect(trainPool(training, { members: "none" })).rejects.toThrow(/needs from 1 to 64 members/);
 });
+
+test("features that are pure noise show no skill, whatever the draw", async () => {
+  for (const seed of range(8)) {
+    const { profile } = await crossScore(await read(blobs({ rows: 250, gap: 0, seed })));
+    expect(profile.hasSkill, `seed ${seed}`).toBe(false);
+  }
+});
