@@ -28,8 +28,8 @@ const MOST_HIDDEN_ODDS = 6;
 
 /** Expected F1 peaks at a threshold of half its best value (Lipton et al., 2014). */
 class BestF1Cut implements ScoreCut {
-  /** Twice the expected right flags; and the flags plus the expected wrong labels. It starts as a few records' worth. */
-  readonly state = Float64Array.of(7, 10);
+  /** Fading sums of the flagged scores, the flags, all scores, the records and the squared scores. */
+  readonly state = Float64Array.of(3.5, 5, 5, 50, 3);
   /**
    * Labels that are this often contradicted come from people who guess at hard cases. The pool learns those mistakes as
    * ambiguity, so the score understates the odds of a wrong label by about this factor.
@@ -41,27 +41,37 @@ class BestF1Cut implements ScoreCut {
   }
 
   get threshold(): number {
-    const balance = Math.max(LOWEST_BALANCE, this.state[0] / this.state[1] / 2);
-    return balance / (balance + (1 - balance) * this.hiddenOdds);
+    const { state } = this;
+    const balance = Math.max(LOWEST_BALANCE, state[0] / (state[1] + state[2] + 1e-6));
+    const cut = balance / (balance + (1 - balance) * this.hiddenOdds);
+    const mean = state[2] / state[3];
+    if (cut >= mean) return cut;
+    // Scores that hardly tell records apart would get the best F1 by flagging all. Their cut stays near their mean.
+    const explained = (state[4] / state[3] - mean * mean) / (mean * (1 - mean) + 1e-9);
+    return Math.max(cut, mean * (1 - 4 * explained ** 2));
   }
 
   learn(score: number): void {
-    const { state } = this;
-    const flagged = Number(score >= this.threshold);
-    state[0] = state[0] * (1 - 1 / MEMORY) + 2 * score * flagged;
-    state[1] = state[1] * (1 - 1 / MEMORY) + score + flagged + 1e-6;
+    this.add(score, this.threshold, 1 - 1 / MEMORY);
   }
 
   settle(scores: Float32Array): void {
     for (let round = 0; round < 8; round++) {
       const { threshold } = this;
-      let [right, all] = [0, 1e-6];
-      for (const score of scores) {
-        all += score >= threshold ? score + 1 : score;
-        if (score >= threshold) right += 2 * score;
-      }
-      this.state.set([right, all]);
+      this.state.fill(0);
+      for (const score of scores) this.add(score, threshold, 1);
     }
+  }
+
+  private add(score: number, threshold: number, kept: number): void {
+    const { state } = this;
+    // The trace keeps the sums clear of denormal numbers through a long spell with no flags.
+    const flagged = score >= threshold ? 1 : 1e-12;
+    state[0] = state[0] * kept + score * flagged;
+    state[1] = state[1] * kept + flagged;
+    state[2] = state[2] * kept + score;
+    state[3] = state[3] * kept + 1;
+    state[4] = state[4] * kept + score * score;
   }
 }
 

@@ -84,3 +84,14 @@ test("a budget holds from a stream's first records, even if many are suspect", (
   }
   expect(flagged).toBeGreaterThan(0.015 * 3000);
 });
+
+test("auto does not flag everything when the pool can hardly tell records apart", () => {
+  const random = createRandom(2);
+  const scores = Float32Array.from({ length: 2000 }, () => 0.25 + 0.3 * random());
+  const [settled, running] = [0, 1].map(() => createScoreCut({ kind: "auto" }, { accuracy: 0.56 }));
+  settled.settle(scores);
+  for (const score of scores) running.learn(score);
+  for (const { threshold } of [settled, running]) {
+    expect(scores.filter((score) => score >= threshold).length / scores.length).toBeLessThan(0.6);
+  }
+});

@@ -30,7 +30,7 @@ export const forest: Learner = {
   holdsOut: true,
   fit: (data, seed) =>
     fitForest(data, `${seed}:forest`, {
-      kept: 48,
+      kept: 56,
       grown: 56,
       share: 0.5,
       growth: (inputs) => ({
@@ -60,7 +60,7 @@ export const extraTrees: Learner = {
     const { heldOut } = fitForest(sample, `${seed}:trial`, { kept: 0, grown: 20, share: 0.4, growth: growth(3) });
     const isNoisy = confidentErrorRate(heldOut, sample.y, data.classCount) > NOISY;
     return fitForest(data, `${seed}:extra-trees`, {
-      kept: 80,
+      kept: 96,
       grown: 104,
       share: 0.65,
       growth: growth(isNoisy ? 2 : 1),
