@@ -9,7 +9,7 @@ import { Gradients, type RowRun } from "./gradients.js";
 import { NodeList } from "./node-list.js";
 
 const BINS = 64;
-const MOST_ROUNDS = 140;
+const MOST_ROUNDS = 160;
 const VALIDATE_EVERY = 4;
 const DEPTH = 6;
 const RIDGE = 3;
@@ -32,7 +32,7 @@ export const boostedTrees: Learner = {
 
 /** Larger tables bear larger steps. With two classes each score takes the whole step, which would double it. */
 function learningRate({ rows, classCount }: Dataset): number {
-  return 0.1 * clamp(Math.sqrt(rows / 2500), 0.7, 2) * (classCount > 2 ? 1.7 : 0.5);
+  return 0.085 * clamp(Math.sqrt(rows / 2500), 0.7, 2) * (classCount > 2 ? 1.7 : 0.5);
 }
 
 class Booster {

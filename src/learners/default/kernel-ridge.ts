@@ -12,7 +12,7 @@ import { distanceViews } from "./embedding.js";
 import { type Problem, RidgeSolver, type Sums } from "./ridge-solver.js";
 
 /** More classes need more landmarks. Wide inputs make each one dearer. */
-const LANDMARKS = { wide: 288, narrow: 384, forEachClass: 16, most: 512 };
+const LANDMARKS = { wide: 352, narrow: 448, forEachClass: 16, most: 512 };
 const WIDE = 20;
 const FOLDS = 8;
 const MOST_TUNING_ROWS = 3000;
