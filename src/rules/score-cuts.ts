@@ -15,10 +15,12 @@ export interface ScoreCut {
 /** Records over which the past fades to a third. */
 const MEMORY = 1500;
 const NOTHING_FLAGGED = 2;
+const MOST_CAUTION = 2.5;
 
-export function createScoreCut(rule: ScoreRule, { accuracy }: Pick<Profile, "accuracy">): ScoreCut {
-  if (rule.kind === "auto") return new BestF1Cut(accuracy);
-  return rule.kind === "precision" ? new PrecisionCut(rule.share) : new BudgetCut(rule.share);
+export function createScoreCut(rule: ScoreRule, profile: Pick<Profile, "accuracy" | "calibration">): ScoreCut {
+  if (rule.kind === "auto") return new BestF1Cut(profile.accuracy);
+  if (rule.kind === "budget") return new BudgetCut(rule.share);
+  return new PrecisionCut(rule.share, profile.calibration.noiseRate);
 }
 
 const LOWEST_BALANCE = 0.25;
@@ -43,7 +45,7 @@ class BestF1Cut implements ScoreCut {
   get threshold(): number {
     const { state } = this;
     const balance = Math.max(LOWEST_BALANCE, state[0] / (state[1] + state[2] + 1e-6));
-    const cut = balance / (balance + (1 - balance) * this.hiddenOdds);
+    const cut = scaleOdds(balance, 1 / this.hiddenOdds);
     const mean = state[2] / state[3];
     if (cut >= mean) return cut;
     // Scores that hardly tell records apart would get the best F1 by flagging all. Their cut stays near their mean.
@@ -165,20 +167,31 @@ function scoreAt(bin: number): number {
 
 const MIDDLES = Float64Array.from({ length: BINS }, (_, bin) => scoreAt(bin + 0.5));
 
-/** Flags as many as it can while their mean score stays at `share`. */
+/** Flags as many as it can while their mean score, taken cautiously, stays at `share`. */
 class PrecisionCut extends HistogramCut {
-  constructor(share: number) {
-    super(share, share);
+  /** A pool that learnt from noisy labels was sharpened by a guess, so a promise divides its odds by this. */
+  private readonly caution: number;
+  /** The score that pays for itself. */
+  private readonly even: number;
+
+  constructor(share: number, trainingNoise: number) {
+    super(share, 1);
+    this.caution = clamp(25 * trainingNoise, 1, MOST_CAUTION);
+    this.even = scaleOdds(share, this.caution);
   }
 
   override get threshold(): number {
-    // A record below half the target spends much of the balance and is seldom worth a look.
-    return clamp(super.threshold, this.share / 2, this.share);
+    // A record far below the target spends much of the balance and is seldom worth a look.
+    return clamp(super.threshold, this.even / 2, this.even);
   }
 
   protected earns(score: number, isFlagged: boolean): number {
-    return isFlagged ? score - this.share : 0;
+    return isFlagged ? scaleOdds(score, 1 / this.caution) - this.share : 0;
   }
+}
+
+function scaleOdds(chance: number, factor: number): number {
+  return (chance * factor) / (chance * factor + 1 - chance);
 }
 
 /** Flags the most suspect `share` of the records. */

@@ -62,7 +62,7 @@ test("on a table, a budget is never passed and a precision never missed", () => 
   const lists = fc.array(fc.float({ min: 0, max: 1, noNaN: true }), { minLength: 1, maxLength: 200, size: "max" });
   const property = fc.property(lists, fc.double({ min: 0.01, max: 0.99, noNaN: true }), (list, share) => {
     const flaggedBy = (kind) => {
-      const cut = createScoreCut({ kind, share }, {});
+      const cut = createScoreCut({ kind, share }, { calibration: { noiseRate: 0.05 } });
       cut.settle(Float32Array.from(list));
       return list.filter((score) => score >= cut.threshold);
     };

@@ -42,6 +42,16 @@ export function onPrincipalAxes(map: InputMap, sample: Features, axes: number, r
   });
 }
 
+/** A projected map with only its first axes, which are the strongest. */
+export function leadingAxes(map: InputMap, axes: number): InputMap {
+  if (!map.projection) return map;
+  const { weights, bias, activation } = map.projection;
+  return {
+    ...map,
+    projection: { weights: weights.slice(0, axes * map.source.length), bias: bias.slice(0, axes), activation },
+  };
+}
+
 /** Removes most of the correlation within classes and keeps each output's scale, so that small differences can count. */
 export function whitened(map: InputMap, sample: Dataset): InputMap {
   const width = mappedWidth(map);

@@ -1,11 +1,11 @@
-import { range, sum, tally } from "../../core/arrays.js";
-import { createRandom, shuffle } from "../../core/random.js";
+import { clamp, range, sum, tally } from "../../core/arrays.js";
+import { createRandom, type Random, shuffle } from "../../core/random.js";
 import { type Dataset, takeDataset } from "../../data/batch.js";
 import { buildInputMap, type MapOutput, mappedWidth } from "../../shapes/input-map.js";
 import type { InputMap } from "../../shapes/models.js";
 import { indicator, moments, presentValues } from "../../shapes/standard-maps.js";
-import { onPrincipalAxes, whitened } from "./axes.js";
-import { fitForest } from "./forest.js";
+import { leadingAxes, onPrincipalAxes, whitened } from "./axes.js";
+import { fitForest, isWide } from "./forest.js";
 
 /** Two views of the same features. `white` has lost most correlation within classes, if it could be measured. */
 export interface Views {
@@ -34,6 +34,12 @@ export function smoothViews(data: Dataset, seed: string): Views {
 
 /** The space in which distances are measured: the smooth one, with each feature stretched by its use to a small forest. */
 export function distanceViews(data: Dataset, seed: string): Views {
+  if (isWide(data) && Math.min(data.rows, sampleSize(data)) < ROWS_FOR_A_FEATURE * data.levels.length) {
+    // Nothing can be stretched, so the smooth view's leading axes serve, and scoring maps the features once.
+    const { plain } = smoothViews(data, seed);
+    if (plain.projection)
+      return withWhitening(leadingAxes(plain, DISTANCE_WIDTH.projected), sampleOf(data, createRandom(seed)));
+  }
   return viewsOf(data, `${seed}:distance`, DISTANCE_WIDTH, (sample) => {
     const stretch = featureStretch(sample, `${seed}:stretch`);
     return smoothOutputs(sample, data).map((output) => {
@@ -54,14 +60,25 @@ function viewsOf(
   const known = cache.get(data)?.get(seed);
   if (known) return known;
   const random = createRandom(seed);
-  const size = Math.min(SAMPLE_ROWS, Math.max(FEWEST_SAMPLE_ROWS, SAMPLE_CELLS / data.levels.length));
-  const sample = takeDataset(data, shuffle(range(data.rows), random).subarray(0, size));
+  const sample = sampleOf(data, random);
   const map = buildInputMap(outputsOf(sample));
   const plain = map.source.length > width.most ? onPrincipalAxes(map, sample, width.projected, random) : map;
-  const canWhiten = mappedWidth(plain) <= Math.min(DISTANCE_WIDTH.most, sample.rows / ROWS_FOR_A_FEATURE);
-  const views = { plain, white: canWhiten ? whitened(plain, sample) : plain };
+  const views = withWhitening(plain, sample);
   cache.set(data, (cache.get(data) ?? new Map()).set(seed, views));
   return views;
+}
+
+function withWhitening(plain: InputMap, sample: Dataset): Views {
+  const canWhiten = mappedWidth(plain) <= Math.min(DISTANCE_WIDTH.most, sample.rows / ROWS_FOR_A_FEATURE);
+  return { plain, white: canWhiten ? whitened(plain, sample) : plain };
+}
+
+function sampleOf(data: Dataset, random: Random): Dataset {
+  return takeDataset(data, shuffle(range(data.rows), random).subarray(0, sampleSize(data)));
+}
+
+function sampleSize({ levels }: Dataset): number {
+  return clamp(SAMPLE_CELLS / levels.length, FEWEST_SAMPLE_ROWS, SAMPLE_ROWS);
 }
 
 function smoothOutputs(sample: Dataset, all: Dataset): MapOutput[] {

@@ -24,13 +24,18 @@ export interface Bagging {
   growth(inputs: number): Growth;
 }
 
+/** Reading a wide row costs more, and trees add less on one, so fewer are kept. */
+export function isWide({ levels }: Dataset): boolean {
+  return levels.length > 128;
+}
+
 /** Breiman's random forest (2001), on subsamples of whole groups in place of bootstraps. */
 export const forest: Learner = {
   name: "forest",
   holdsOut: true,
   fit: (data, seed) =>
     fitForest(data, `${seed}:forest`, {
-      kept: 56,
+      kept: isWide(data) ? 24 : 56,
       grown: 56,
       share: 0.5,
       growth: (inputs) => ({
@@ -60,7 +65,7 @@ export const extraTrees: Learner = {
     const { heldOut } = fitForest(sample, `${seed}:trial`, { kept: 0, grown: 20, share: 0.4, growth: growth(3) });
     const isNoisy = confidentErrorRate(heldOut, sample.y, data.classCount) > NOISY;
     return fitForest(data, `${seed}:extra-trees`, {
-      kept: 96,
+      kept: isWide(data) ? 40 : 96,
       grown: 104,
       share: 0.65,
       growth: growth(isNoisy ? 2 : 1),
