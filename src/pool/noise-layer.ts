@@ -50,6 +50,11 @@ export class NoiseLayer {
     return likelihood;
   }
 
+  /** True if it swaps the classes round. Held-out predictions of pure noise lean the wrong way, and invite that. */
+  isInverted(): boolean {
+    return sum(this.shares.map((_, label) => this.chances[label * (this.shares.length + 1)])) <= 1;
+  }
+
   private pseudoCounts(): Float64Array {
     const { shares, chances } = this;
     const rate = sum(shares.map((share, label) => share * (1 - chances[label * (shares.length + 1)])));

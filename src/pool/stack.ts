@@ -61,7 +61,7 @@ export function fitStack(heldOut: readonly Float32Array[], labels: Int32Array, c
     return {
       weights: state.slice(0, members),
       bias: state.slice(members, members + classCount),
-      gain: likelihood - guess,
+      gain: noise.isInverted() ? 0 : likelihood - guess,
     };
   });
 }
