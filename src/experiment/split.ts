@@ -4,10 +4,10 @@ import { createRandom } from "../core/random.js";
 import { type Dataset, type Records, takeDataset } from "../data/batch.js";
 import { injectNoise, type NoisyDataset } from "../noise/batch.js";
 import { parseNoise } from "../noise/spec.js";
+import { votesAgainst } from "../pool/profile.js";
 import { createScorer } from "../pool/scorer.js";
-import { trainPool } from "../pool/train.js";
-import type { Pool, Scorer, Scores } from "../pool/types.js";
-import { votesAgainst } from "../rules/evidence.js";
+import { trainModels } from "../pool/train.js";
+import type { Profile, Scorer, Scores } from "../pool/types.js";
 import { judgeTable } from "../rules/judge.js";
 import { parseRule } from "../rules/rule.js";
 import { majorityOf } from "../rules/vote-thresholds.js";
@@ -37,7 +37,7 @@ export type Trial =
 interface Split extends SplitTask {
   seed: string;
   test: Dataset;
-  pool: Pool;
+  pool: Profile;
   scorer: Scorer;
   scores: Scores;
 }
@@ -55,11 +55,11 @@ export async function runSplit(task: SplitTask): Promise<Trial[]> {
   const rows = drawSplit(table.data, counts, settings.testShare, random);
   const training = takeDataset(table.data, rows.training);
   const test = takeDataset(table.data, rows.test);
-  const pool = await trainPool(
+  const { profile: pool, models } = await trainModels(
     { encoding: table.encoding, records: recordsOf(training), groups: training.groups, notices: [] },
     { members: settings.members, seed, threads: 1 },
   );
-  const scorer = await createScorer(pool);
+  const scorer = await createScorer({ ...pool, models });
   const split = { ...task, seed, test, pool, scorer, scores: await scorer.score(test) };
   const trials: Trial[] = [];
   for (const condition of noiseConditions(settings)) {

@@ -9,7 +9,7 @@ import type { Pool } from "./types.js";
 // SHA-256, and the body: MessagePack of [pool, arrays], in which the pool refers to each distinct typed array by number.
 
 const MAGIC = Buffer.from("labelsieve pool\n");
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 const CHECKSUM_AT = MAGIC.length + 8;
 const BODY_AT = CHECKSUM_AT + 32;
 const VERSION_DIGITS = 12;
@@ -32,7 +32,7 @@ export function encodePool(pool: Unnamed): Uint8Array {
   const tree = encode({ ...pool, version: undefined }, { extensionCodec, ignoreUndefined: true, sortKeys: true });
   const body = encode([tree, arrays]);
   const sizes = Buffer.alloc(8);
-  sizes.writeUInt32LE(FORMAT_VERSION, 0);
+  sizes.writeUInt32LE(formatOf(pool), 0);
   sizes.writeUInt32LE(body.length, 4);
   return Buffer.concat([MAGIC, sizes, sha256(body), body]);
 }
@@ -54,11 +54,12 @@ export function decodePool(bytes: Uint8Array, name = "The pool"): Pool {
   const length = BODY_AT + file.readUInt32LE(MAGIC.length + 4);
   if (file.length < length) throw new InputError(`${name} is cut short: it has ${file.length} of its ${length} bytes.`);
   const body = file.subarray(BODY_AT);
-  if (version < 1 || file.length > length || !sha256(body).equals(file.subarray(CHECKSUM_AT, BODY_AT))) {
-    throw new InputError(`${name} is damaged: its contents do not match its checksum.`);
-  }
+  const damaged = new InputError(`${name} is damaged: its contents do not match its checksum or format.`);
+  if (file.length > length || !sha256(body).equals(file.subarray(CHECKSUM_AT, BODY_AT))) throw damaged;
   const [tree, arrays] = decode(body) as [Uint8Array, Uint8Array[]];
-  return { ...(decode(tree, { extensionCodec: arrayCodec({ arrays }) }) as Unnamed), version: versionOf(file) };
+  const pool = decode(tree, { extensionCodec: arrayCodec({ arrays }) }) as Unnamed;
+  if (formatOf(pool) !== version) throw damaged;
+  return { ...pool, version: versionOf(file) };
 }
 
 /** Names a new pool as its file will. */
@@ -77,6 +78,11 @@ export async function loadPool(path: string): Promise<Pool> {
     );
   });
   return decodePool(bytes, path);
+}
+
+/** The oldest format that can hold the pool, so that it opens in as many releases as it can. Format 2 adds `hasMargins`. */
+function formatOf({ models }: Unnamed): number {
+  return models.some((model) => "hasMargins" in model && model.hasMargins) ? 2 : 1;
 }
 
 function versionOf(file: Uint8Array): string {

@@ -27,9 +27,14 @@ export function countVotes({ votes, rows }: Scores, { y, classCount }: Dataset):
   const members = votes.length / rows;
   const counts = new Int32Array(classCount * (members + 1));
   for (let row = 0; row < rows; row++) {
-    let against = 0;
-    for (let at = row * members; at < (row + 1) * members; at++) against += Number(votes[at] !== y[row]);
-    counts[y[row] * (members + 1) + against]++;
+    counts[y[row] * (members + 1) + votesAgainst(y[row], votes, row * members, members)]++;
   }
   return counts;
+}
+
+/** Counted on sign bits, since members disagree unpredictably. All are against an `UNKNOWN` label. */
+export function votesAgainst(label: number, votes: Scores["votes"], start: number, members: number): number {
+  let against = 0;
+  for (let at = start, end = start + members; at < end; at++) against += (0 - (votes[at] ^ (label & 0xffff))) >>> 31;
+  return against;
 }

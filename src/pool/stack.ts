@@ -1,6 +1,7 @@
-import { tally } from "../core/arrays.js";
+import { sum, tally } from "../core/arrays.js";
 import { Panel } from "../kernels/panel.js";
 import { TILE, withScratch } from "../kernels/wasm.js";
+import { expectedShares } from "./member-shares.js";
 import { NoiseLayer } from "./noise-layer.js";
 import { DOUBT } from "./scorer.js";
 import type { Stack } from "./types.js";
@@ -12,7 +13,7 @@ export interface FittedStack extends Stack {
 
 const STEPS = 80;
 const RATE = 0.04;
-/** Penalties that pull the weights toward each other and the bias toward zero. They matter only on small tables. */
+/** Penalties that pull the weights toward their expected shares and the bias toward zero. They matter only on small tables. */
 const WEIGHT_PULL = 10;
 const BIAS_PULL = 2;
 
@@ -37,8 +38,9 @@ export function fitStack(heldOut: readonly Float32Array[], labels: Int32Array, c
     // The five arrays of adamStep. The weights come first, and then the bias.
     const state = workspace.floats(size * 5);
     const gradient = state.subarray(size);
+    const shares = expectedShares(heldOut, labels, classCount);
     // Starting sharp lets the noise layer claim the noise before soft weights explain it away.
-    state.fill(2.5 / members, 0, members);
+    state.set(shares.map((share) => (2.5 * share) / members));
     const sizes = tally(labels, classCount);
     const noise = new NoiseLayer(sizes);
     let likelihood = 0;
@@ -49,9 +51,9 @@ export function fitStack(heldOut: readonly Float32Array[], labels: Int32Array, c
       kernels.softmax(chances.address, classCount, chances.tiles);
       likelihood = noise.update(chances, labels, errors, step === STEPS - 1);
       kernels.addColumnSums(gradient.byteOffset + members * 4, errors.address, classCount, errors.tiles);
-      const meanWeight = state.subarray(0, members).reduce((total, weight) => total + weight) / members;
+      const pulls = pullsToward(shares, state.subarray(0, members));
       for (const [member, address] of logs.entries()) {
-        gradient[member] = kernels.dot(errors.address, address, length) + WEIGHT_PULL * (state[member] - meanWeight);
+        gradient[member] = kernels.dot(errors.address, address, length) + WEIGHT_PULL * pulls[member];
       }
       for (let at = members; at < members + classCount; at++) gradient[at] += BIAS_PULL * state[at];
       kernels.adamStep(state.byteOffset, size, RATE * Math.min(1, (step + 1) / 10) * (1 - step / STEPS), 1, 0);
@@ -64,4 +66,12 @@ export function fitStack(heldOut: readonly Float32Array[], labels: Int32Array, c
       gain: noise.isInverted() ? 0 : likelihood - guess,
     };
   });
+}
+
+/** The gradient of half the squared distance between the weights and their mean, shared out by `shares`. */
+function pullsToward(shares: readonly number[], weights: Float32Array): number[] {
+  const mean = sum(weights) / weights.length;
+  const gaps = shares.map((share, member) => weights[member] - share * mean);
+  const throughMean = sum(gaps.map((gap, member) => gap * shares[member])) / weights.length;
+  return gaps.map((gap) => gap - throughMean);
 }

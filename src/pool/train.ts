@@ -48,6 +48,14 @@ export async function trainPool(training: TrainingData, options: TrainOptions = 
   return withVersion({ ...profile, models, baseline, reference: sampleReference(data, options.seed ?? 0) });
 }
 
+/** A pool that can score and judge a table, but cannot watch for drift or be saved. */
+export function trainModels(
+  training: TrainingData,
+  options: TrainOptions,
+): Promise<Pick<Trained, "profile" | "models">> {
+  return train(training, options, true);
+}
+
 /** Scores every row of a table with models that never saw it, its copies or its group. */
 export async function crossScore(
   training: TrainingData,

@@ -1,5 +1,4 @@
 import { Outcome, REASONS, Reason } from "../core/outcomes.js";
-import type { Scores } from "../pool/types.js";
 import type { Verdicts } from "./verdicts.js";
 
 /**
@@ -31,11 +30,4 @@ export const OUTCOME_OF_REASON = Uint8Array.from(REASONS, (_, reason) => {
 export function conclude(batch: Pick<Verdicts, "outcomes" | "reasons">, row: number, reason: number): void {
   batch.outcomes[row] = OUTCOME_OF_REASON[reason];
   batch.reasons[row] = reason;
-}
-
-/** Counted on sign bits, since members disagree unpredictably. All are against an `UNKNOWN` label. */
-export function votesAgainst(label: number, votes: Scores["votes"], start: number, members: number): number {
-  let against = 0;
-  for (let at = start, end = start + members; at < end; at++) against += (0 - (votes[at] ^ (label & 0xffff))) >>> 31;
-  return against;
 }

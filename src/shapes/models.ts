@@ -103,6 +103,11 @@ export interface NeighboursModel {
   /** Row-major, as wide as the mapped input. */
   points: Float32Array;
   labels: Int32Array;
+  /**
+   * For two classes. A class with no such row gets (least squared distance ÷ that of its nearest row)^4 of a vote, unless
+   * the ratio is under a third. The winner is the same, and the pool learns how close the call was.
+   */
+  hasMargins?: boolean;
 }
 
 /**

@@ -1,4 +1,4 @@
-import { argmax, range } from "../core/arrays.js";
+import { argmax, putRows, range } from "../core/arrays.js";
 import { Panel } from "../kernels/panel.js";
 import { TILE, tilesFor, type Workspace, withScratch } from "../kernels/wasm.js";
 import { compileInput, mappedWidth } from "./input-map.js";
@@ -8,21 +8,21 @@ import type { Program } from "./program.js";
 
 /** Points in a block of `assembly/paper/nearest.ts`. */
 const BLOCK = 4 * TILE;
-const NO_GROUP = -1;
+/** Wide points are slow to fetch, so this many queries then go through them together. */
+const TOGETHER = 8;
+const WIDE = 32;
 
 export function compileNeighbours(program: Program, model: NeighboursModel): Panel {
-  const { workspace, kernels } = program;
+  const { workspace, kernels, classCount } = program;
   const input = compileInput(program, model.input);
-  const search = new NearestSearch(workspace, model);
-  const queries = workspace.floats(program.capacity * input.width);
-  const votes = program.panel(program.classCount);
+  const search = new NearestSearch(workspace, model, classCount);
+  const queries = workspace.floats(program.capacity * input.width).byteOffset;
+  const byRow = workspace.floats(program.capacity * classCount);
+  const votes = program.panel(classCount);
   program.add(({ rows }) => {
-    kernels.unpackRows(queries.byteOffset, input.address, rows, input.width);
-    votes.values.fill(0);
-    search.use();
-    for (let row = 0; row < rows; row++) {
-      search.vote(queries, row, NO_GROUP, votes.address + votes.indexOf(row, 0) * 4, TILE * 4);
-    }
+    kernels.unpackRows(queries, input.address, rows, input.width);
+    search.vote(byRow.fill(0, 0, rows * classCount), rows, queries);
+    kernels.packRows(votes.address, byRow.byteOffset, rows, classCount, classCount);
   });
   return compileLink(program, "share", votes);
 }
@@ -30,12 +30,12 @@ export function compileNeighbours(program: Program, model: NeighboursModel): Pan
 /** Rows × classes: the votes on each stored point from the nearest points of other groups. */
 export function votesOutsideGroups(model: NeighboursModel, groups: Int32Array, classCount: number): Float32Array {
   return withScratch((workspace) => {
-    const search = new NearestSearch(workspace, model, groups);
-    const votes = workspace.floats(groups.length * classCount);
-    search.use();
-    for (const row of search.order)
-      search.vote(model.points, row, groups[row], votes.byteOffset + row * classCount * 4, 4);
-    return votes.slice();
+    const search = new NearestSearch(workspace, model, classCount, groups);
+    const asLaidOut = workspace.floats(groups.length * classCount);
+    search.vote(asLaidOut, groups.length);
+    const votes = new Float32Array(asLaidOut.length);
+    putRows(votes, classCount, search.order, asLaidOut);
+    return votes;
   });
 }
 
@@ -43,21 +43,23 @@ class NearestSearch {
   /** The model's points as they are laid out: neighbours in space are mostly neighbours here. */
   readonly order: Int32Array;
   private readonly width: number;
-  private readonly query: Float32Array;
+  /** Arguments of `useNeighbours`, and the last three of `voteNearest`. */
   private readonly layout: number[];
+  private readonly searches: number[];
 
   constructor(
     private readonly workspace: Workspace,
-    { points, labels, input }: NeighboursModel,
+    { points, labels, input, hasMargins }: NeighboursModel,
+    private readonly classCount: number,
     groups?: Int32Array,
   ) {
+    const { kernels } = workspace;
     const width = mappedWidth(input);
     const stride = Math.ceil(width / 4) * 4;
     const blocks = Math.ceil(labels.length / BLOCK);
     this.width = width;
     this.order = range(labels.length);
     orderInSpace(this.order, points, width, new Float32Array(labels.length));
-    this.query = workspace.floats(stride);
     const rows = workspace.floats(labels.length * stride);
     const tags = workspace.ints(labels.length * 2);
     for (const [place, point] of this.order.entries()) {
@@ -66,49 +68,23 @@ class NearestSearch {
       tags[2 * place + 1] = groups?.[point] ?? 0;
     }
     const origin = workspace.copy(commonValues(points, labels.length, width));
-    // Below 1 by more than the rounding of a sum of `width` products, so that the bounds stay bounds.
-    const safety = 1 - (width + 8) * 2 ** -22;
-    const shifted = this.shiftedPanel(points, origin, blocks, safety).address;
-    const corners = this.boxes(points, blocks).address;
-    const scratch = workspace.ints(2 * width + blocks + TILE + 2 * labels.length).byteOffset;
-    this.layout = [
-      width,
-      stride * 4,
-      rows.byteOffset,
-      shifted,
-      tags.byteOffset,
-      corners,
-      blocks,
-      origin.byteOffset,
-      safety,
-      scratch,
-    ];
+    const rounded = new Panel(workspace, stride / 2 + 2, (blocks * BLOCK) / TILE);
+    rounded.values.fill(Number.NaN);
+    const corners = this.boxes(points, blocks);
+    const addresses = [rows, rounded.values, tags, corners.values].map((array) => array.byteOffset);
+    this.layout = [width, stride * 4, ...addresses, blocks, origin.byteOffset, Number(hasMargins ?? false)];
+    kernels.useNeighbours(...this.layout);
+    kernels.roundPoints(labels.length);
+    const [bytes, together] = [kernels.searchBytes(labels.length), width < WIDE ? 1 : TOGETHER];
+    this.searches = [workspace.allocate(Uint8Array, bytes * together).byteOffset, bytes, together];
   }
 
-  /** Call before `vote`, and again after any other search has run. */
-  use(): void {
-    this.workspace.kernels.useNeighbours(...this.layout);
-  }
-
-  vote(queries: Float32Array, row: number, group: number, votes: number, step: number): void {
-    const { query, width } = this;
-    for (let column = 0; column < width; column++) query[column] = queries[row * width + column];
-    this.workspace.kernels.voteNearest(votes, step, query.byteOffset, group);
-  }
-
-  private shiftedPanel(points: Float32Array, origin: Float32Array, blocks: number, safety: number): Panel {
-    const { width, order } = this;
-    const panel = new Panel(this.workspace, width + 1, (blocks * BLOCK) / TILE);
-    for (let place = 0; place < blocks * BLOCK; place++) {
-      let norm = place < order.length ? 0 : Number.NaN;
-      let to = panel.indexOf(place, 0);
-      for (let column = 0; column < width && place < order.length; column++, to += TILE) {
-        panel.values[to] = points[order[place] * width + column] - origin[column];
-        norm += panel.values[to] ** 2;
-      }
-      panel.values[panel.indexOf(place, width)] = norm * safety;
-    }
-    return panel;
+  /** Adds to a row of `votes` for each row at the address `queries` or, without that, for each stored point. */
+  vote(votes: Float32Array, rows: number, queries?: number): void {
+    const { kernels } = this.workspace;
+    kernels.useNeighbours(...this.layout);
+    const areOwn = Number(queries === undefined);
+    kernels.voteNearest(votes.byteOffset, this.classCount, queries ?? 0, rows, areOwn, ...this.searches);
   }
 
   private boxes(points: Float32Array, blocks: number): Panel {

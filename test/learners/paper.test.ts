@@ -7,6 +7,7 @@ import { learnersNamed } from "../../src/learners/catalogue.js";
 import { fitLinearSvm, fitRadialSvm } from "../../src/learners/paper/pairwise-svm.js";
 import { solveSvm } from "../../src/learners/paper/smo.js";
 import { buildInputMap } from "../../src/shapes/input-map.js";
+import { votesOutsideGroups } from "../../src/shapes/neighbours.js";
 import { predict } from "../../src/shapes/predict.js";
 import { accuracyOf, agreementOf, datasetOf, generated, mixed, votesOf } from "./datasets.js";
 
@@ -230,35 +231,76 @@ describe("knn", () => {
     expect(predict(model, tableOf([[0, 0]]), 2)[1]).toBeCloseTo(2 / 3, 5);
   });
 
-  test("its pruned search agrees with trying every point", () => {
-    const agrees = (count, width, spread, seed) => {
-      const cell = (random) => (random() < 0.5 ? 0 : randomBelow(spread, random));
+  test("with two classes, the other class gets a share that falls with its distance", () => {
+    const { model } = fitted(
+      "knn",
+      tableOf([
+        [0, 0],
+        [11, 1],
+      ]),
+    );
+    const chances = predict(
+      model,
+      tableOf([
+        [5, 0],
+        [7, 0],
+        [0, 0],
+      ]),
+      2,
+    );
+    const shareAt = (near, far) => 1 / (1 + (far / near) ** 8);
+    expect(chances[1]).toBeCloseTo(shareAt(5, 6), 5);
+    // 49 is over three times 16.
+    expect([chances[2], chances[5]]).toEqual([0, 0]);
+  });
+
+  test("its pruned search agrees with trying every point, for new rows and for its own", () => {
+    const agrees = (count, width, spread, classCount, seed) => {
+      // A few far rows would swamp the others, were all rounded on one scale.
+      const cell = (random) => (random() < 0.5 ? 0 : randomBelow(spread, random) * (random() < 0.002 ? 1000 : 1));
       const [stored, asked] = [count, 40].map((rows) =>
         generated(
           rows,
           `${seed} ${rows}`,
-          (random) => [...Array.from({ length: width }, () => cell(random)), randomBelow(3, random)],
-          { classCount: 3 },
+          (random) => [...Array.from({ length: width }, () => cell(random)), randomBelow(classCount, random)],
+          { classCount },
         ),
       );
-      const input = buildInputMap(Array.from(range(width), (source) => ({ source })));
-      const chances = predict({ shape: "neighbours", input, points: stored.x, labels: stored.y }, asked, 3);
-      for (const row of range(asked.rows)) {
+      const hasMargins = classCount === 2;
+      const votesOn = (x, row, leftOut?) => {
         const distances = Array.from(stored.y, (_, point) =>
-          sum(range(width).map((column) => (stored.x[point * width + column] - asked.x[row * width + column]) ** 2)),
+          point === leftOut
+            ? Number.POSITIVE_INFINITY
+            : sum(
+                Array.from(range(width), (column) => (stored.x[point * width + column] - x[row * width + column]) ** 2),
+              ),
         );
         const least = Math.min(...distances);
-        const nearest = stored.y.filter((_, point) => distances[point] <= least * 1.0001);
-        expect(chances[row * 3 + 1]).toBeCloseTo(nearest.filter((label) => label === 1).length / nearest.length, 5);
+        return Array.from(range(classCount), (label) => {
+          const own = distances.filter((_, point) => stored.y[point] === label);
+          const ratio = least / Math.min(...own);
+          const margin = hasMargins && ratio * 1.0001 >= 1 / 3 ? ratio ** 4 : 0;
+          return own.filter((distance) => distance <= least * 1.0001).length || margin;
+        });
+      };
+      const input = buildInputMap(Array.from(range(width), (source) => ({ source })));
+      const model = { shape: "neighbours", input, points: stored.x, labels: stored.y, hasMargins };
+      const chances = predict(model, asked, classCount);
+      const heldOut = votesOutsideGroups(model, range(count), classCount);
+      for (const row of range(asked.rows)) {
+        const votes = votesOn(asked.x, row);
+        expect(chances[row * classCount + 1]).toBeCloseTo(votes[1] / sum(votes), 4);
+        if (row < count) expect(heldOut[row * classCount + 1]).toBeCloseTo(votesOn(stored.x, row, row)[1], 4);
       }
     };
     const sizes = [
-      fc.integer({ min: 1, max: 1500 }),
-      fc.integer({ min: 1, max: 12 }),
+      fc.integer({ min: 2, max: 1000 }),
+      fc.oneof(fc.integer({ min: 1, max: 12 }), fc.integer({ min: 30, max: 45 })),
       fc.constantFrom(2, 5, 1000),
+      fc.constantFrom(2, 3),
       fc.nat(),
     ];
-    fc.assert(fc.property(...sizes, agrees), { seed: 1, numRuns: 15 });
+    fc.assert(fc.property(...sizes, agrees), { seed: 1, numRuns: 25 });
   });
 });
 

@@ -165,7 +165,8 @@ describe("a 1-NN that has memorised its data", () => {
       expect(pool.members[2].accuracy).toBeCloseTo(accuracyOf(ownLabels), 5);
       const fooled = await trainPool(training, { ...options, imported: [{ ...imported[0], seenRows: undefined }] });
       expect(fooled.members[2].accuracy).toBeGreaterThan(0.88);
-      expect(pool.calibration.weights[2]).toBeLessThan(fooled.calibration.weights[2]);
+      const shareOf = ({ calibration: { weights } }) => weights[2] / (weights[0] + weights[1] + weights[2]);
+      expect(shareOf(pool)).toBeLessThan(shareOf(fooled) / 2);
       // A twin that answers alike on the new rows, and at random on the old, must get the same weight.
       const answers = [...old.map((_, row) => CLASSES[row % 3]), ...ownLabels];
       const rows = both.map((row, at) => ({ ...row, p: CLASSES.map((name) => +(name === answers[at])) }));
@@ -177,8 +178,8 @@ describe("a 1-NN that has memorised its data", () => {
     test("does not vouch for the labels that it learnt", async () => {
       const { training, imported } = await read(both, spec);
       const { votes } = (await crossScore(training, { ...options, imported })).scores;
-      const doubted = [...old.keys()].filter((row) =>
-        [0, 1].every((member) => votes[3 * row + member] !== training.records.labels[row]),
+      const doubted = [...old.keys()].filter(
+        (row) => votes[3 * row] === votes[3 * row + 1] && votes[3 * row] !== training.records.labels[row],
       );
       expect(doubted.length).toBeGreaterThan(25);
       expect(doubted.filter((row) => votes[3 * row + 2] === training.records.labels[row])).toEqual([]);

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { argmax, range, tally } from "../../src/core/arrays.js";
@@ -12,12 +13,20 @@ import { decodePool, encodePool, loadPool, savePool } from "../../src/pool/file.
 import { fitMembers } from "../../src/pool/fit-members.js";
 import { createScorer } from "../../src/pool/scorer.js";
 import { crossScore, trainPool } from "../../src/pool/train.js";
+import { predict } from "../../src/shapes/predict.js";
 import { agreementOf, generated } from "../learners/datasets.js";
 import { scratch } from "../support/cli.js";
 import { blobs, flipped } from "../support/streams.js";
 
 const path = scratch();
 const read = (rows) => readTrainingData(tableOfRows(rows), { label: "label" });
+
+test("a pool of format 2 opens, with its margins", async () => {
+  // Its one feature runs from 0.5 to 9.5 for `low`, and from 20.5 to 29.5 for `high`.
+  const pool = await loadPool(fileURLToPath(new URL("../fixtures/margins-2.pool", import.meta.url)));
+  const chances = predict(pool.models[0], { rows: 1, levels: Int32Array.of(0), x: Float32Array.of(14.5) }, 2);
+  expect(chances[pool.encoding.classes.indexOf("high")]).toBeCloseTo(1 / (1 + (6 / 5) ** 8), 5);
+});
 
 describe("a pool", async () => {
   const training = await read(flipped(blobs({ rows: 1500, gap: 4 }), 0.15));
@@ -52,7 +61,8 @@ describe("a pool", async () => {
     });
     fc.assert(property, { seed: 1, numRuns: 60 });
     expect(() => decodePool(edited(500, 1))).toThrow(/damaged/);
-    expect(() => decodePool(edited(16, 3))).toThrow(/newer version.*format is 2/);
+    expect(() => decodePool(edited(16, 2))).toThrow(/newer version.*format is 3/);
+    expect(() => decodePool(edited(16, 3))).toThrow(/damaged/);
     expect(() => decodePool(Buffer.from("a,b\n1,2\n"))).toThrow(/not a pool file/);
     await expect(loadPool(path("absent.pool"))).rejects.toThrow(/absent.pool: there is no such file/);
   });

@@ -18,6 +18,7 @@ export const knn: Learner = {
     const input = encodeInputs(data, ONE_HOT);
     const points = applyInputMap(input, data);
     const model: NeighboursModel = { shape: "neighbours", input, points, labels: data.y.slice() };
+    if (data.classCount === 2) model.hasMargins = true;
     const votes = votesOutsideGroups(model, data.groups, data.classCount);
     return { model, heldOut: toShares(votes, tally(data.y, data.classCount)) };
   },

@@ -1,11 +1,15 @@
 import { addProduct, LINE, sumLanes } from "../lanes";
 
 // Exact nearest-neighbour search. Points lie in blocks of four tiles, each with a bounding box. Two cheap lower bounds, the
-// box's and one from dot products, leave a few points whose distance is then measured directly.
+// box's and one from 16-bit dot products, leave a few points whose distance is then measured directly.
 
 const BLOCK_TILES: usize = 4;
 /** R's `class::knn` counts squared distances this close to the least as ties. */
 const TIE: f32 = 1.0001;
+/** The other class counts while its squared distance is within this many times the least. */
+const REACH: f32 = 3;
+/** Vectors are rounded to whole numbers at this length, so that a dot product fits 32 bits. */
+const RADIUS: f32 = 32000;
 
 let width: usize = 0;
 let stride: usize = 0;
@@ -15,43 +19,92 @@ let tags: usize = 0;
 let boxes: usize = 0;
 let blocks: usize = 0;
 let origin: usize = 0;
+/** Below 1 by more than all rounding, so that the bounds stay bounds. */
 let shrink: f32 = 1;
-let scratch: usize = 0;
+/** 1 if the nearest point of each of two classes is wanted. */
+let sides: usize = 0;
 
 /**
- * `points` are rows of `rowBytes`, padded with zeros to sixteen bytes. A tile of `shifted` has a line for each column, less
- * `shift`, then one of squared norms times `safety`, which is NaN past the last point. `classesAndGroups` is two words a point. A
- * tile of `corners` has, for sixteen blocks, a low and a high line for each column.
+ * `points` are rows of `rowBytes`, padded with zeros to sixteen bytes, and so is `shift`. `rounded` is for `roundPoints`.
+ * `classesAndGroups` is two words a point. A tile of `corners` has, for sixteen blocks, a low and a high line for each column.
  */
 export function useNeighbours(
   columns: usize,
   rowBytes: usize,
   points: usize,
-  shifted: usize,
+  rounded: usize,
   classesAndGroups: usize,
   corners: usize,
   blockCount: usize,
   shift: usize,
-  safety: f32,
-  spare: usize,
+  withMargins: usize,
 ): void {
   width = columns;
   stride = rowBytes;
   rows = points;
-  panel = shifted;
+  panel = rounded;
   tags = classesAndGroups;
   boxes = corners;
   blocks = blockCount;
   origin = shift;
-  shrink = safety;
-  scratch = spare;
+  sides = withMargins;
+  shrink = 1 - (1.1 * sqrt<f32>(<f32>columns)) / RADIUS - <f32>(columns + 16) * <f32>2 ** -22;
 }
 
-// The search in hand: its query, the distance within which points still count, and the end of its list of (point, distance).
-let query: usize = 0;
-let excluded: i32 = -1;
-let limit: f32 = 0;
-let listed: usize = 0;
+/** Writes a shifted row as pairs of 16-bit numbers, `step` bytes apart, then its shrunk squared norm and its unit. */
+function roundRow(to: usize, step: usize, row: usize): void {
+  let squares = f32x4.splat(0);
+  for (let at: usize = 0; at < stride; at += 16) {
+    const shifted = f32x4.sub(v128.load(row + at), v128.load(origin + at));
+    squares = addProduct(squares, shifted, shifted);
+  }
+  const norm = inline.always(sumLanes(squares));
+  const unit = max<f32>(sqrt(norm), 1e-18) / RADIUS;
+  for (let at: usize = 0; at < stride; at += 16, to += 2 * step) {
+    const scaled = f32x4.div(f32x4.sub(v128.load(row + at), v128.load(origin + at)), f32x4.splat(unit));
+    const whole = i32x4.trunc_sat_f32x4_s(f32x4.nearest(scaled));
+    const pairs = i16x8.narrow_i32x4_s(whole, whole);
+    v128.store32_lane(to, pairs, 0);
+    v128.store32_lane(to + step, pairs, 1);
+  }
+  store<f32>(to, norm * shrink);
+  store<f32>(to + step, unit);
+}
+
+/** Fills the rounded panel: a line for each two columns of a padded row, and two more. Spare lanes must hold NaN. */
+export function roundPoints(count: usize): void {
+  for (let point: usize = 0; point < count; point++) {
+    roundRow(panel + (point >> 4) * (stride / 8 + 2) * LINE + (point & 15) * 4, LINE, rows + point * stride);
+  }
+}
+
+/** One query's search. Its arrays follow it in memory. */
+@unmanaged
+class Search {
+  /** The nearest point's squared distance on each side. */
+  first: f32;
+  second: f32;
+  /** The squared distances within which a point still votes, and within which it still matters. */
+  tie: f32;
+  limit: f32;
+  norm: f32;
+  unit: f32;
+  group: i32;
+  nearestBlock: usize;
+  row: usize;
+  /** The line and the value of each pair of columns in which the rounded query is not zero. */
+  pairs: usize;
+  pairsEnd: usize;
+  boxDistances: usize;
+  /** Points and their distances. */
+  list: usize;
+  listEnd: usize;
+}
+
+/** The bytes that a search among this many points needs. */
+export function searchBytes(count: usize): usize {
+  return (4 * LINE + 2 * stride + blocks * 4 + count * 8 + LINE) & ~15;
+}
 
 function beyond(x: v128, low: v128, high: v128, total: v128): v128 {
   const gap = f32x4.sub(f32x4.pmax(low, f32x4.pmin(high, x)), x);
@@ -59,7 +112,7 @@ function beyond(x: v128, low: v128, high: v128, total: v128): v128 {
 }
 
 /** Writes the squared distance to each box, and returns the nearest box. */
-function measureBoxes(bounds: usize): usize {
+function measureBoxes(bounds: usize, query: usize): usize {
   let box = boxes;
   for (let to = bounds, last = bounds + blocks * 4; to < last; to += LINE) {
     let s0 = f32x4.splat(0);
@@ -88,79 +141,135 @@ function measureBoxes(bounds: usize): usize {
   return nearest;
 }
 
-function tryPoint(point: usize): void {
-  if (load<i32>(tags + point * 8, 4) === excluded) return;
+function startSearch(search: Search, query: usize, group: i32): void {
+  // The second line is for `searchBlock`.
+  search.row = changetype<usize>(search) + 2 * LINE;
+  search.pairs = search.row + stride;
+  search.boxDistances = search.pairs + stride + LINE;
+  search.list = search.listEnd = search.boxDistances + blocks * 4 + LINE;
+  search.first = search.tie = search.limit = Infinity;
+  search.second = sides ? Infinity : 0;
+  search.group = group;
+  for (let at: usize = 0; at < width * 4; at += 4) store<f32>(search.row + at, load<f32>(query + at));
+  roundRow(search.pairs + 4, 8, search.row);
+  search.norm = load<f32>(search.pairs + stride, 4);
+  search.unit = load<f32>(search.pairs + stride, 12);
+  let end = search.pairs;
+  for (let at: usize = 0; at < stride; at += 8) {
+    const pair = load<i32>(search.pairs + at, 4);
+    store<usize>(end, (at / 8) * LINE);
+    store<i32>(end, pair, 4);
+    end += (<usize>(pair !== 0)) << 3;
+  }
+  search.pairsEnd = end;
+  search.nearestBlock = measureBoxes(search.boxDistances, search.row);
+}
+
+function tryPoint(search: Search, point: usize, atLeast: f32): void {
+  const side = changetype<usize>(search) + (load<usize>(tags + point * 8) & sides) * 4;
+  if (atLeast > load<f32>(side) * TIE || load<i32>(tags + point * 8, 4) === search.group) return;
   let squares = f32x4.splat(0);
-  for (let at: usize = 0, row = rows + point * stride; at < stride; at += 16) {
+  for (let at: usize = 0, row = rows + point * stride, query = search.row; at < stride; at += 16) {
     const gap = f32x4.sub(v128.load(row + at), v128.load(query + at));
     squares = addProduct(squares, gap, gap);
   }
   const distance = inline.always(sumLanes(squares));
-  if (distance > limit) return;
-  limit = min(limit, distance * TIE);
-  store<usize>(listed, point);
-  store<f32>(listed, distance, 4);
-  listed += 8;
+  if (distance > search.limit) return;
+  if (distance < load<f32>(side)) store<f32>(side, distance);
+  if (distance * TIE < search.tie) search.tie = distance * TIE;
+  search.limit = sides ? max(search.tie, min(search.tie * REACH, max(search.first, search.second))) : search.tie;
+  if (distance > search.tie) return;
+  store<usize>(search.listEnd, point);
+  store<f32>(search.listEnd, distance, 4);
+  search.listEnd += 8;
 }
 
-/** `pairs` lists the line and −2 · value of each column in which the shifted query is not zero. */
-function searchBlock(block: usize, pairs: usize, pairsEnd: usize, norm: f32): void {
-  const normsAt = width * LINE;
+/** Writes four points' lower bounds, and marks those within `limit`. */
+function bound(to: usize, products: v128, norms: usize, norm: v128, unit: v128, limit: v128): v128 {
+  const scaled = f32x4.mul(f32x4.convert_i32x4_s(products), f32x4.mul(v128.load(norms, 64), unit));
+  const atLeast = f32x4.add(f32x4.add(v128.load(norms), norm), scaled);
+  v128.store(to, atLeast);
+  return f32x4.le(atLeast, limit);
+}
+
+function searchBlock(search: Search, block: usize): void {
+  const normsAt = (stride / 8) * LINE;
+  const bounds = changetype<usize>(search) + LINE;
   for (let index = block * BLOCK_TILES, last = index + BLOCK_TILES; index < last; index++) {
-    const tile = panel + index * (normsAt + LINE);
-    let s0 = v128.load(tile + normsAt);
-    let s1 = v128.load(tile + normsAt, 16);
-    let s2 = v128.load(tile + normsAt, 32);
-    let s3 = v128.load(tile + normsAt, 48);
-    for (let pair = pairs; pair < pairsEnd; pair += 8) {
+    const tile = panel + index * (normsAt + 2 * LINE);
+    let s0 = i32x4.splat(0);
+    let s1 = s0;
+    let s2 = s0;
+    let s3 = s0;
+    for (let pair = search.pairs, end = search.pairsEnd; pair < end; pair += 8) {
       const line = tile + load<usize>(pair);
       const x = v128.load32_splat(pair, 4);
-      s0 = addProduct(s0, v128.load(line), x);
-      s1 = addProduct(s1, v128.load(line, 16), x);
-      s2 = addProduct(s2, v128.load(line, 32), x);
-      s3 = addProduct(s3, v128.load(line, 48), x);
+      s0 = i32x4.add(s0, i32x4.dot_i16x8_s(v128.load(line), x));
+      s1 = i32x4.add(s1, i32x4.dot_i16x8_s(v128.load(line, 16), x));
+      s2 = i32x4.add(s2, i32x4.dot_i16x8_s(v128.load(line, 32), x));
+      s3 = i32x4.add(s3, i32x4.dot_i16x8_s(v128.load(line, 48), x));
     }
-    const within = f32x4.splat(limit - norm);
-    const first = i16x8.narrow_i32x4_s(f32x4.le(s0, within), f32x4.le(s1, within));
-    const second = i16x8.narrow_i32x4_s(f32x4.le(s2, within), f32x4.le(s3, within));
-    for (let lanes = i8x16.bitmask(i8x16.narrow_i16x8_s(first, second)); lanes !== 0; lanes &= lanes - 1) {
-      tryPoint(index * 16 + <usize>ctz(lanes));
+    const norms = tile + normsAt;
+    const norm = f32x4.splat(search.norm);
+    const unit = f32x4.splat(-2 * search.unit);
+    const limit = f32x4.splat(search.limit);
+    s0 = inline.always(bound(bounds, s0, norms, norm, unit, limit));
+    s1 = inline.always(bound(bounds + 16, s1, norms + 16, norm, unit, limit));
+    s2 = inline.always(bound(bounds + 32, s2, norms + 32, norm, unit, limit));
+    s3 = inline.always(bound(bounds + 48, s3, norms + 48, norm, unit, limit));
+    const within = i8x16.narrow_i16x8_s(i16x8.narrow_i32x4_s(s0, s1), i16x8.narrow_i32x4_s(s2, s3));
+    for (let lanes = i8x16.bitmask(within); lanes !== 0; lanes &= lanes - 1) {
+      const lane = <usize>ctz(lanes);
+      tryPoint(search, index * 16 + lane, load<f32>(bounds + lane * 4));
     }
   }
+}
+
+function castVotes(search: Search, votes: usize): void {
+  for (let entry = search.list; entry < search.listEnd; entry += 8) {
+    const vote = votes + load<usize>(tags + load<usize>(entry) * 8) * 4;
+    if (load<f32>(entry, 4) <= search.tie) store<f32>(vote, load<f32>(vote) + 1);
+  }
+  const farther = max(search.first, search.second);
+  if (farther <= search.tie || farther > search.tie * REACH) return;
+  const ratio = min(search.first, search.second) / farther;
+  store<f32>(votes + 4 * <usize>(search.second > search.first), ratio * ratio * (ratio * ratio));
 }
 
 /**
- * Adds a vote for the class of each point that is nearest to a padded row, or tied with it, leaving out those of `group`.
- * The classes' votes are `step` bytes apart. The scratch holds two words a column, then a word a block and two a point.
+ * Adds each query's votes to its row of `votes`: see `NeighboursModel`. With `areOwn`, the queries are the stored points,
+ * and each leaves out its group. `scratch` holds `together` searches, which read a block while it is in the cache.
  */
-export function voteNearest(votes: usize, step: usize, row: usize, group: i32): void {
-  query = row;
-  excluded = group;
-  limit = Infinity;
-  const pairs = scratch;
-  let pairsEnd = pairs;
-  let norm: f32 = 0;
-  for (let column: usize = 0; column < width; column++) {
-    const value = load<f32>(row + column * 4) - load<f32>(origin + column * 4);
-    store<usize>(pairsEnd, column * LINE);
-    store<f32>(pairsEnd, -2 * value, 4);
-    pairsEnd += (<usize>(value !== 0)) << 3;
-    norm += value * value;
-  }
-  norm *= shrink;
-  const bounds = pairs + width * 8;
-  const list = bounds + blocks * 4 + LINE;
-  listed = list;
-  const nearest = measureBoxes(bounds);
-  searchBlock(nearest, pairs, pairsEnd, norm);
-  // Blocks lie in the order of a k-d tree, so flipping ever higher bits goes from near to far.
-  for (let flipped: usize = 1, end = (<usize>2) << (31 - clz(blocks)); flipped < end; flipped++) {
-    const block = nearest ^ flipped;
-    if (block < blocks && load<f32>(bounds + block * 4) * shrink <= limit) searchBlock(block, pairs, pairsEnd, norm);
-  }
-  for (let entry = list; entry < listed; entry += 8) {
-    const vote = votes + load<usize>(tags + load<usize>(entry) * 8) * step;
-    if (load<f32>(entry, 4) <= limit) store<f32>(vote, load<f32>(vote) + 1);
+export function voteNearest(
+  votes: usize,
+  classes: usize,
+  queries: usize,
+  count: usize,
+  areOwn: bool,
+  scratch: usize,
+  bytes: usize,
+  together: usize,
+): void {
+  for (let first: usize = 0; first < count; first += together) {
+    const end = scratch + min(together, count - first) * bytes;
+    for (let at = scratch, query = first; at < end; at += bytes, query++) {
+      const search = changetype<Search>(at);
+      if (areOwn) startSearch(search, rows + query * stride, load<i32>(tags + query * 8, 4));
+      else startSearch(search, queries + query * width * 4, -1);
+      searchBlock(search, search.nearestBlock);
+    }
+    // Blocks lie in the order of a k-d tree, so flipping ever higher bits goes from near to far.
+    const nearest = changetype<Search>(scratch).nearestBlock;
+    for (let flipped: usize = 0, last = (<usize>2) << (31 - clz(blocks)); flipped < last; flipped++) {
+      const block = nearest ^ flipped;
+      if (block >= blocks) continue;
+      for (let at = scratch; at < end; at += bytes) {
+        const search = changetype<Search>(at);
+        const isInReach = load<f32>(search.boxDistances + block * 4) * shrink <= search.limit;
+        if (isInReach && block !== search.nearestBlock) searchBlock(search, block);
+      }
+    }
+    for (let at = scratch; at < end; at += bytes, votes += classes * 4) castVotes(changetype<Search>(at), votes);
   }
 }
 
