@@ -1,6 +1,7 @@
 /** labelsieve's speed beside its peers'. The method is in docs/benchmarks.md. */
 import { Command } from "commander";
-import { parseCount, runJobs } from "./common/jobs.js";
+import { wholeNumber } from "../src/cli/whole-number.js";
+import { runJobs } from "./common/jobs.js";
 import { commands } from "./speed/commands.js";
 import { exact } from "./speed/exact.js";
 import { audit, filter } from "./speed/files.js";
@@ -11,7 +12,7 @@ import { scoring } from "./speed/scoring.js";
 
 const command = new Command("npm run bench --")
   .description("Times each job beside its best peer, and says whether its goals hold.")
-  .option("--rounds <count>", "times to run each contender (default: as the job has time for)", parseCount);
+  .option("--rounds <count>", "times to run each contender (default: as the job has time for)", wholeNumber());
 
 const jobs = { scoring, exact, mljs, filter, audit, scale, commands, kafka };
 await runJobs(command, jobs, new URL("../docs/benchmarks.md", import.meta.url));

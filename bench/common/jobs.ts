@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir, totalmem } from "node:os";
 import { join, resolve } from "node:path";
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import { didYouMean, InputError } from "../../src/core/errors.js";
 import { peerVersions } from "./python.js";
 import { formatGoals, formatReport, type Goal, type Report, writeReport } from "./report.js";
@@ -25,11 +25,6 @@ export interface Job {
 }
 
 type Flags = Omit<Settings, "folder" | "scratch"> & { write?: boolean };
-
-export function parseCount(text: string): number {
-  if (/^[1-9]\d*$/.test(text)) return Number(text);
-  throw new InvalidArgumentError("Give a whole number above 0.");
-}
 
 /** Adds the shared arguments to `command`, runs the jobs that they name, and prints what each found. */
 export async function runJobs(command: Command, jobs: Record<string, Job>, page: URL): Promise<void> {

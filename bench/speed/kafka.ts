@@ -89,6 +89,7 @@ async function raceVariants(brokers: string, workload: Workload, settings: Setti
   const contenders = {
     [BASE]: timed(json, labelsieve()),
     "copier, JSON": timed(json, copier),
+    "run, JSON, naive Bayes alone": timed(json, labelsieve({ pool: await workload.pool("naive-bayes") })),
     "run, Avro": timed(avro, labelsieve()),
     "copier, Avro": timed(avro, copier),
     "run, 1 partition": timed(narrow, labelsieve()),

@@ -2,8 +2,9 @@ import { sum } from "../../src/core/arrays.js";
 import { cellsWhere, SIGNIFICANCE, type StudySummary, standingOf } from "../../src/experiment/analysis.js";
 import { mean } from "../../src/experiment/grades.js";
 import type { Study } from "../../src/experiment/study.js";
-import { type Grid, percent, signedPoints, whole } from "../../src/report/numbers.js";
+import { percent, signedPoints, whole } from "../../src/report/numbers.js";
 import { conditionGrid, pValue } from "../../src/report/study-tables.js";
+import { markdownTable } from "../../test/support/markdown.js";
 import { BEST_THRESHOLDS, F1_CHANGES, FRIEDMAN, ROWS_AFTER_CLEANING, WILCOXON } from "./paper-figures.js";
 
 /** The level of the paper's figures on thresholds and of its Wilcoxon table. */
@@ -28,7 +29,7 @@ function autoRule(summary: StudySummary): string[] {
     `\`auto\` averages an F1 of ${percent(f1)}: ${signedPoints(f1 - overall.grades[majority].f1)} points against the ` +
       `majority vote, and ${signedPoints(f1 - overall.bestF1)} against the best L picked in hindsight for each table, ` +
       `imbalance, level and ratio. It is half a point or more behind the majority vote on ${behind.join(", ") || "no table"}.`,
-    markdown(conditionGrid(summary)),
+    markdownTable(...conditionGrid(summary)),
   ];
 }
 
@@ -40,10 +41,10 @@ function cleaning({ tables }: StudySummary): string[] {
   const totals = [0, 1, 2, 3].map((at) => sum(counts.map(({ figures }) => figures[at])));
   return [
     "### Rows removed by cleaning",
-    markdown([
+    markdownTable(
       ["table", "rows", "with gaps", "removed here", "in the paper"],
       [...counts, { name: "all", figures: totals }].map(({ name, figures }) => [name, ...figures.map(whole)]),
-    ]),
+    ),
   ];
 }
 
@@ -73,7 +74,7 @@ function change(summary: StudySummary): string[] {
       `r = ${correlation(pairs).toFixed(2)}. The mean gap is ${gapOf(pairs).toFixed(1)} points, and widest on ` +
       `${widest.map(({ name, gap }) => `${name} (${gap.toFixed(1)})`).join(", ")}. ` +
       "The sign count leaves out the cells that the paper prints as zero.",
-    markdown([["noise", "mean change here", "in the paper", "same sign"], rows]),
+    markdownTable(["noise", "mean change here", "in the paper", "same sign"], rows),
   ];
 }
 
@@ -97,13 +98,13 @@ function thresholds({ cells, members }: Study, { settings }: StudySummary): stri
   ]);
   return [
     "### The best L at 15% noise",
-    markdown([
+    markdownTable(
       ["tables", "noise", ...settings.imbalances, "in the paper"],
       [
         ...Array.from(trends, ([ratio, trend]) => ["mean of all", ratio, ...best({ ratio }), trend]),
         ...named.map(([dataset, theirs]) => [dataset, "9:1", ...best({ dataset, ratio: "9:1" }), theirs.join(", ")]),
       ],
-    ]),
+    ),
   ];
 }
 
@@ -120,7 +121,7 @@ function friedman({ friedman: tests, settings }: StudySummary): string[] {
   return [
     "### Problems with a significant Friedman test",
     `The test gains power with the repeats: ${settings.repeats} here, 100 in the paper.`,
-    markdown([["imbalance", "here", "in the paper"], rows]),
+    markdownTable(["imbalance", "here", "in the paper"], rows),
   ];
 }
 
@@ -133,10 +134,6 @@ function wilcoxon({ wilcoxon: tests }: StudySummary): string[] {
   return [
     "### Wilcoxon counts at 20:80 and 15% noise",
     "Wins/ties/losses over the tables. The paper tests 19 of its 20 tables and does not say which it left out.",
-    markdown([["noise", "here", "p", "in the paper"], rows]),
+    markdownTable(["noise", "here", "p", "in the paper"], rows),
   ];
-}
-
-function markdown([head, rows]: Grid): string {
-  return [head, head.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 }

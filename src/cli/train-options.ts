@@ -4,7 +4,7 @@ import type { ColumnOptions } from "../data/training.js";
 import type { ImportSpec } from "../pool/imported/spec.js";
 import { addImportOptions } from "./import-options.js";
 import { addColumnOptions, addReadOptions } from "./table-options.js";
-import { parseThreads } from "./threads.js";
+import { parseThreads } from "./whole-number.js";
 
 export interface TrainFlags extends ReadOptions, ColumnOptions {
   members: string;

@@ -7,7 +7,7 @@ import { Spellings } from "./cells/spellings.js";
 import { cellText, isGap, isNumericGap, quoted, withoutZeroFraction } from "./cells/text.js";
 import { createVocabulary, GAP } from "./cells/vocabulary.js";
 import type { Column } from "./encoding.js";
-import type { FieldReader } from "./fields.js";
+import type { ColumnCells, FieldReader } from "./fields.js";
 
 /** Features are cut off here, so that float32 holds their squares too. */
 const LARGEST_FEATURE = 1e18;
@@ -62,6 +62,18 @@ class NumberEncoder implements FieldReader {
     const value = this.isDate ? Number.NaN : parseDecimal(bytes, start, end, this.isExact);
     if (!Number.isNaN(value) || start === end) this.store(row, value);
     else this.store(row, this.parse(bytes.toString("utf8", start, end).trim()));
+  }
+
+  texts(first: number, { rows, bytes, spans, at, step }: ColumnCells): void {
+    const { offset, scale, isExact } = this;
+    const { x } = this.target.records;
+    const { width } = this.place;
+    const isPlain = !this.isDate && !this.place.isCarried;
+    for (let row = first, to = first * width + this.place.at; row < first + rows; row++, at += step, to += width) {
+      const value = isPlain ? parseDecimal(bytes, spans[at], spans[at + 1], isExact) : Number.NaN;
+      if (Number.isNaN(value)) this.text(row, bytes, spans[at], spans[at + 1]);
+      else x[to] = bounded((value - offset) * scale);
+    }
   }
 
   value(row: number, value: unknown): void {

@@ -9,6 +9,17 @@ export interface FieldReader {
   value(row: number, value: unknown): void;
   /** For a reader to which a number's spelling does not matter: a number that is already parsed. */
   number?(row: number, value: number): void;
+  /** As `text` for each row of a column, from row `first` on, for a reader that is quicker that way. */
+  texts?(first: number, cells: ColumnCells): void;
+}
+
+/** Row r's cell runs from `spans[at + r · step]` to the entry after that. */
+export interface ColumnCells {
+  rows: number;
+  bytes: Buffer;
+  spans: Int32Array;
+  at: number;
+  step: number;
 }
 
 export interface Field {

@@ -1,5 +1,6 @@
 import type { Panel } from "../kernels/panel.js";
 import { TILE, type Workspace } from "../kernels/wasm.js";
+import { compileBranches, nodeHeights, type TreeWalker } from "./branches.js";
 import { compileInput } from "./input-map.js";
 import { compileLink } from "./layer.js";
 import type { TreesModel } from "./models.js";
@@ -17,23 +18,29 @@ interface LeafSums {
 }
 
 export function compileTrees(program: Program, model: TreesModel): Panel {
-  const { workspace, kernels } = program;
+  const { workspace } = program;
   const input = compileInput(program, model.input);
   const sums = scalarSums(program, model) ?? vectorSums(program, model);
-  const trees = layOutTrees(workspace, model, sums);
-  const hasSubsets = model.subsetAt?.some((at) => at >= 0) ? 1 : 0;
+  const walk = compileBranches(program, model, input, sums.word) ?? compileNodes(program, model, input, sums);
   const reached = workspace.ints(program.capacity).byteOffset;
   const outputs = program.panel(program.classCount);
   program.add((block) => {
     const records = block.tiles * TILE;
     sums.totals.fill(0, 0, records * sums.stride);
     for (let tree = 0; tree < model.roots.length; tree++) {
-      kernels.walkTree(reached, trees + tree * 8, input.address, input.width, block.tiles, hasSubsets);
+      walk(reached, tree, block.tiles);
       sums.add(reached, records);
     }
     sums.finish(outputs, block);
   });
   return compileLink(program, model.link, outputs);
+}
+
+function compileNodes({ workspace, kernels }: Program, model: TreesModel, input: Panel, sums: LeafSums): TreeWalker {
+  const trees = layOutTrees(workspace, model, sums);
+  const hasSubsets = model.subsetAt?.some((at) => at >= 0) ? 1 : 0;
+  return (reached, tree, tiles) =>
+    kernels.walkTree(reached, trees + tree * 8, input.address, input.width, tiles, hasSubsets);
 }
 
 /** Writes the nodes as `assembly/trees.ts` reads them, and returns the address of the list of trees. */
@@ -42,8 +49,7 @@ function layOutTrees(workspace: Workspace, model: TreesModel, sums: LeafSums): n
   const subsets = workspace.copy(model.subsets ?? new Uint8Array(0)).byteOffset;
   const nodes = workspace.ints(count * 4);
   const thresholds = new Float32Array(nodes.buffer, nodes.byteOffset, nodes.length);
-  const depths = new Int32Array(count);
-  for (let node = count - 1; node >= 0; node--) {
+  for (let node = 0; node < count; node++) {
     const child = model.child[node];
     if (model.feature[node] < 0) {
       thresholds[node * 4 + 1] = Number.POSITIVE_INFINITY;
@@ -56,11 +62,11 @@ function layOutTrees(workspace: Workspace, model: TreesModel, sums: LeafSums): n
     thresholds[node * 4 + 1] = subsetAt < 0 ? model.threshold[node] : Number.NaN;
     nodes[node * 4 + 2] = nodes.byteOffset + child * 16;
     nodes[node * 4 + 3] = subsets + subsetAt;
-    depths[node] = 1 + Math.max(depths[child], depths[child + 1]);
   }
+  const heights = nodeHeights(model);
   const trees = workspace.ints(model.roots.length * 2);
   for (const [tree, root] of model.roots.entries()) {
-    trees.set([nodes.byteOffset + root * 16, depths[root]], tree * 2);
+    trees.set([nodes.byteOffset + root * 16, heights[root]], tree * 2);
   }
   return trees.byteOffset;
 }
@@ -102,10 +108,11 @@ function vectorSums(program: Program, model: TreesModel): LeafSums {
   const stored = workspace.floats((leaves.length / leafWidth) * leafWords);
   const storedClasses = new Int32Array(stored.buffer, stored.byteOffset, stored.length);
   for (let at = 0; at < leaves.length; at++) {
-    if (leafClasses) storedClasses[at * 2] = leafClasses[at];
+    if (leafClasses) storedClasses[at * 2] = leafClasses[at] * 4;
     stored[leafClasses ? at * 2 + 1 : Math.floor(at / leafWidth) * stride + (at % leafWidth)] = leaves[at];
   }
   const totals = workspace.floats(program.capacity * stride);
+  const staged = leafClasses ? workspace.ints((program.capacity * leafWidth + 1) * 2).byteOffset : 0;
   const bias = workspace.copy(model.bias).byteOffset;
   const biasForAll = workspace.ints(program.capacity).fill(bias).byteOffset;
   return {
@@ -113,7 +120,7 @@ function vectorSums(program: Program, model: TreesModel): LeafSums {
     totals,
     stride,
     add: leafClasses
-      ? (reached, records) => kernels.addSparseLeaves(totals.byteOffset, stride, reached, records, leafWidth)
+      ? (reached, records) => kernels.addSparseLeaves(totals.byteOffset, stride, reached, records, leafWidth, staged)
       : (reached, records) => kernels.addDenseLeaves(totals.byteOffset, stride, reached, records),
     finish(outputs, { rows }) {
       kernels.addDenseLeaves(totals.byteOffset, stride, biasForAll, rows);

@@ -93,6 +93,55 @@ test.each(["softmax", "share"])("trees of uneven depth, under %s", (link) => {
   });
 });
 
+test("many trees over few cuts, which are walked four levels at a step, with dense or sparse leaves", () => {
+  const shapes = fc.record({
+    seed: fc.nat(),
+    rows: fc.constantFrom(1, 63, 130, 1100),
+    width: fc.constantFrom(1, 16, 17, 32, 33, 64, 65),
+    cutCount: fc.constantFrom(1, 16, 17, 255, 256),
+    depth: fc.constantFrom(0, 3, 4, 8, 9, 21),
+    leafWidth: fc.integer({ min: 1, max: 3 }),
+  });
+  const property = fc.property(shapes, ({ seed, rows, width, cutCount, depth, leafWidth }) => {
+    const random = createRandom(seed);
+    const [feature, threshold, child] = [[], [], []];
+    const addNode = () => feature.push(-1) - 1;
+    const grow = (node, left) => {
+      const splits = left > 0 && random() < (depth - left < 5 ? 0.9 : 0.55);
+      threshold[node] = randomBelow(cutCount, random) - 3;
+      child[node] = splits ? addNode() : randomBelow(50, random);
+      if (!splits) return node;
+      feature[node] = randomBelow(width, random);
+      for (const next of [child[node], addNode()]) grow(next, left - 1);
+      return node;
+    };
+    const roots = range(50).map(() => grow(addNode(), depth));
+    const leaves = Float32Array.from({ length: 50 * leafWidth }, () => 1 + randomBelow(9, random));
+    const leafClasses = leafWidth < 3 ? Uint16Array.from(leaves, () => randomBelow(3, random)) : undefined;
+    // Values fall on the cuts, between them and beyond both ends.
+    const table = Array.from({ length: rows }, () =>
+      Array.from({ length: width }, () => randomBelow(2 * cutCount + 4, random) / 2 - 4),
+    );
+    const model = {
+      ...{ shape: "trees", roots, leaves, leafWidth, leafClasses, bias: new Float32Array(3), link: "none" },
+      ...{ feature: Int32Array.from(feature), threshold: Float32Array.from(threshold), child: Int32Array.from(child) },
+      input: buildInputMap(Array.from({ length: width }, (_, source) => ({ source }))),
+    };
+    const expected = table.flatMap((row) => {
+      const sums = [0, 0, 0];
+      for (let node of roots) {
+        while (feature[node] >= 0) node = child[node] + +(row[feature[node]] > threshold[node]);
+        for (let at = child[node] * leafWidth, end = at + leafWidth; at < end; at++) {
+          sums[leafClasses?.[at] ?? at % 3] += leaves[at];
+        }
+      }
+      return sums;
+    });
+    expect([...predict(model, datasetOf(table, [0]), 3)]).toEqual(expected);
+  });
+  fc.assert(property, { seed: 1, numRuns: 120 });
+});
+
 test("a cell of one point in each lane votes by distance", () => {
   forAllSizes(({ random, normals, width, classes, expectChances }) => {
     const points = normals(12 * width).map((value) => value + 6);

@@ -1,9 +1,9 @@
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { AS_GIVEN, PAPER_SETTINGS } from "../../experiment/defaults.js";
 import { collect } from "../repeated.js";
 import { parseShare } from "../share.js";
 import { addColumnOptions, addReadOptions } from "../table-options.js";
-import { parseThreads } from "../threads.js";
+import { parseThreads, wholeNumber } from "../whole-number.js";
 
 const EXAMPLES = `
 Run the same command again to go on after an interruption, or with a higher --repeats to add to a finished study.
@@ -21,7 +21,7 @@ export function define(command: Command): void {
     .option("--workers <count>", "threads (default: all cores)", parseThreads)
     .option("--json", "print the summary as JSON")
     .optionsGroup("The protocol:")
-    .option("--repeats <count>", "splits for each table and imbalance", parseCount, repeats)
+    .option("--repeats <count>", "splits for each table and imbalance", wholeNumber(0), repeats)
     .option("--members <names>", "the pool: paper, default, mljs, or members' names with commas", members)
     .option("--imbalances <list>", `minority:majority rows, or ${AS_GIVEN} (default: ${imbalances})`, parseList)
     .option("--levels <list>", `shares of wrong test labels (default: ${levels})`, (text) =>
@@ -31,18 +31,13 @@ export function define(command: Command): void {
     .option("--noise <id>", "also grade under this noise model, with no level; repeatable", collect)
     .option("--rule <rule>", "grade this rule beside every vote threshold; repeatable (default: auto)", collect)
     .option("--test-share <share>", "the rows that get noise and are judged", parseShare, testShare)
-    .option("--cleaning-folds <count>", "folds of the consensus cleaning; 0 skips it", parseCount, cleaningFolds)
+    .option("--cleaning-folds <count>", "folds of the consensus cleaning; 0 skips it", wholeNumber(0), cleaningFolds)
     .option("--keep-gaps", "keep the rows that have gaps")
-    .option("--injections <count>", "draws of noise for each split, averaged", parseCount, injections)
+    .option("--injections <count>", "draws of noise for each split, averaged", wholeNumber(0), injections)
     .option("--seed <seed>", "the same seed gives the same results", seed);
   addReadOptions(command).addHelpText("after", EXAMPLES);
 }
 
 function parseList(text: string): string[] {
   return text === "none" ? [] : text.split(",").map((item) => item.trim());
-}
-
-function parseCount(text: string): number {
-  if (/^\d+$/.test(text)) return Number(text);
-  throw new InvalidArgumentError("Give a whole number.");
 }

@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { DEFAULT_RULE, RULE_FORMS } from "../../rules/rule.js";
 import { addShadowOptions } from "../shadow-options.js";
 import { addReadOptions } from "../table-options.js";
-import { parseThreads } from "../threads.js";
+import { parseThreads } from "../whole-number.js";
 
 const EXAMPLES = `
 Examples:

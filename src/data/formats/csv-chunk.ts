@@ -49,9 +49,9 @@ export class CsvChunk implements Chunk {
   }
 
   feed(fields: Fields, base: number): void {
-    const readers = fields.bind(this.dialect.columns);
     const { bytes, spans, parsed, faults } = this;
     const { hasDecimalComma } = this.dialect;
+    const readers = this.feedColumns(fields.bind(this.dialect.columns), base);
     const width = readers.length;
     for (let row = 0; row < this.rows; row++) {
       const cells = parsed.size ? parsed.get(row) : undefined;
@@ -95,6 +95,17 @@ export class CsvChunk implements Chunk {
     if (cells) return cells[column];
     const at = 2 * (row * this.dialect.columns.length + column);
     return this.bytes.toString("utf8", this.spans[at], this.spans[at + 1]);
+  }
+
+  /** Feeds the readers that take a whole column, if `spans` describes every row. Returns the readers that are left. */
+  private feedColumns(readers: (FieldReader | undefined)[], base: number): (FieldReader | undefined)[] {
+    if (this.parsed.size > 0 || this.dialect.hasDecimalComma) return readers;
+    const { rows, bytes, spans } = this;
+    return readers.map((reader, column) => {
+      if (!reader?.texts) return reader;
+      reader.texts(base, { rows, bytes, spans, at: 2 * column, step: 2 * readers.length });
+      return undefined;
+    });
   }
 
   private plain(text: string): string {

@@ -1,4 +1,4 @@
-import { addProduct, exp4, LINE, sumLanes } from "./lanes";
+import { addProduct, boundedExp4, exp4, LINE, sumLanes } from "./lanes";
 
 /**
  * out = weights · input + bias, tile by tile. Weight [o, i] is at `weights + (o · rowStep + i · columnStep) · 4`, so a
@@ -140,17 +140,34 @@ export function logistic(values: usize, count: usize): void {
   }
 }
 
+function scaledNorms(input: usize, inputs: usize, gamma: f32): v128 {
+  let norm = f32x4.splat(0);
+  for (let at = input, end = at + inputs * LINE; at < end; at += LINE) {
+    norm = addProduct(norm, v128.load(at), v128.load(at));
+  }
+  return f32x4.mul(norm, f32x4.splat(gamma));
+}
+
+/** The floor keeps later products clear of denormal numbers, which are slow. */
+function fade(value: v128, norm: v128): v128 {
+  return inline.always(boundedExp4(f32x4.pmin(f32x4.splat(80), f32x4.pmax(f32x4.splat(-30), f32x4.sub(value, norm)))));
+}
+
 /** Turns one tile of gamma · (2 x·l − |l|²) into exp(−gamma · |x − l|²), given that tile of x. */
 export function radialBasis(values: usize, count: usize, input: usize, inputs: usize, gamma: f32): void {
-  for (let lane: usize = 0; lane < LINE; lane += 16) {
-    let norm = f32x4.splat(0);
-    for (let at = input + lane, end = at + inputs * LINE; at < end; at += LINE) {
-      norm = addProduct(norm, v128.load(at), v128.load(at));
-    }
-    norm = f32x4.mul(norm, f32x4.splat(gamma));
-    for (let at = values + lane, end = at + count * LINE; at < end; at += LINE) {
-      // The floor keeps later products clear of denormal numbers, which are slow.
-      v128.store(at, inline.always(exp4(f32x4.pmax(f32x4.splat(-30), f32x4.sub(v128.load(at), norm)))));
-    }
+  const n0 = scaledNorms(input, inputs, gamma);
+  const n1 = scaledNorms(input + 16, inputs, gamma);
+  const n2 = scaledNorms(input + 32, inputs, gamma);
+  const n3 = scaledNorms(input + 48, inputs, gamma);
+  // V8 builds each constant anew in every turn of a loop, so a turn takes a whole line.
+  for (const end = values + count * LINE; values < end; values += LINE) {
+    const e0 = inline.always(fade(v128.load(values), n0));
+    const e1 = inline.always(fade(v128.load(values, 16), n1));
+    const e2 = inline.always(fade(v128.load(values, 32), n2));
+    const e3 = inline.always(fade(v128.load(values, 48), n3));
+    v128.store(values, e0);
+    v128.store(values, e1, 16);
+    v128.store(values, e2, 32);
+    v128.store(values, e3, 48);
   }
 }

@@ -1,4 +1,5 @@
 export * from "./boosting";
+export * from "./branches";
 export * from "./dense";
 export * from "./distances";
 export * from "./histograms";

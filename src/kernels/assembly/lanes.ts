@@ -6,8 +6,12 @@ export const LINE: usize = 64;
 
 /** e^x to about seven digits; arguments are held within ±80. */
 export function exp4(x: v128): v128 {
-  const held = f32x4.pmin(f32x4.splat(80), f32x4.pmax(f32x4.splat(-80), x));
-  const power = f32x4.mul(held, f32x4.splat(<f32>Math.LOG2E));
+  return inline.always(boundedExp4(f32x4.pmin(f32x4.splat(80), f32x4.pmax(f32x4.splat(-80), x))));
+}
+
+/** `exp4` of arguments that are within ±80. */
+export function boundedExp4(x: v128): v128 {
+  const power = f32x4.mul(x, f32x4.splat(<f32>Math.LOG2E));
   // Adding 1.5 · 2^23 rounds to an integer and leaves it in the low bits.
   const shifted = f32x4.add(power, f32x4.splat(12582912));
   const rest = f32x4.sub(power, f32x4.sub(shifted, f32x4.splat(12582912)));

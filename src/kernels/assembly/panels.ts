@@ -37,16 +37,35 @@ function lookUpLine(out: usize, from: usize, lookup: usize, fill: f32): void {
   }
 }
 
+function scaled(given: v128, entry: usize): v128 {
+  return f32x4.mul(f32x4.sub(given, v128.load32_splat(entry, 8)), v128.load32_splat(entry, 12));
+}
+
+function squashed(value: v128, by: v128): v128 {
+  const size = f32x4.pmin(f32x4.splat(1e18), f32x4.abs(value));
+  const asinh = inline.always(log4(f32x4.add(size, f32x4.sqrt(f32x4.add(f32x4.mul(size, size), f32x4.splat(1))))));
+  return v128.or(f32x4.mul(asinh, by), v128.and(value, i32x4.splat(0x80000000)));
+}
+
+function storeFilled(out: usize, value: v128, given: v128, fill: v128): void {
+  v128.store(out, v128.bitselect(value, fill, f32x4.eq(given, given)));
+}
+
 function scaleLine(out: usize, from: usize, entry: usize): void {
-  const squash = load<f32>(entry, 20);
-  for (let lane: usize = 0; lane < LINE; lane += 16) {
-    const given = v128.load(from + lane);
-    let value = f32x4.mul(f32x4.sub(given, v128.load32_splat(entry, 8)), v128.load32_splat(entry, 12));
-    if (squash > 0) {
-      const size = f32x4.pmin(f32x4.splat(1e18), f32x4.abs(value));
-      const asinh = inline.always(log4(f32x4.add(size, f32x4.sqrt(f32x4.add(f32x4.mul(size, size), f32x4.splat(1))))));
-      value = v128.or(f32x4.mul(asinh, f32x4.splat(squash)), v128.and(value, i32x4.splat(0x80000000)));
-    }
-    v128.store(out + lane, v128.bitselect(value, v128.load32_splat(entry, 16), f32x4.eq(given, given)));
+  let v0 = inline.always(scaled(v128.load(from), entry));
+  let v1 = inline.always(scaled(v128.load(from, 16), entry));
+  let v2 = inline.always(scaled(v128.load(from, 32), entry));
+  let v3 = inline.always(scaled(v128.load(from, 48), entry));
+  if (load<f32>(entry, 20) > 0) {
+    const by = v128.load32_splat(entry, 20);
+    v0 = inline.always(squashed(v0, by));
+    v1 = inline.always(squashed(v1, by));
+    v2 = inline.always(squashed(v2, by));
+    v3 = inline.always(squashed(v3, by));
   }
+  const fill = v128.load32_splat(entry, 16);
+  inline.always(storeFilled(out, v0, v128.load(from), fill));
+  inline.always(storeFilled(out + 16, v1, v128.load(from, 16), fill));
+  inline.always(storeFilled(out + 32, v2, v128.load(from, 32), fill));
+  inline.always(storeFilled(out + 48, v3, v128.load(from, 48), fill));
 }

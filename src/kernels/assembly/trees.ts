@@ -79,13 +79,34 @@ export function addDenseLeaves(totals: usize, stride: usize, reached: usize, cou
   }
 }
 
-/** The leaf words point to `pairs` pairs of a class and a value. */
-export function addSparseLeaves(totals: usize, stride: usize, reached: usize, count: usize, pairs: usize): void {
-  for (const last = reached + count * 4; reached < last; reached += 4, totals += stride * 4) {
-    for (let pair = load<usize>(reached), end = pair + pairs * 8; pair < end; pair += 8) {
-      const at = totals + load<usize>(pair) * 4;
-      store<f32>(at, load<f32>(at) + load<f32>(pair, 4));
-    }
+/**
+ * The leaf words point to `pairs` pairs of a class's byte offset and a value. They are first copied to `staged`:
+ * where a processor lets no load pass a store whose address is unknown, as on many cloud hosts, each cache miss would
+ * hold up the next. `count` is a multiple of four.
+ */
+export function addSparseLeaves(
+  totals: usize,
+  stride: usize,
+  reached: usize,
+  count: usize,
+  pairs: usize,
+  staged: usize,
+): void {
+  let end = staged;
+  for (const last = reached + count * 4; reached < last; reached += 4, totals += stride * 4, end += pairs * 8) {
+    const leaf = load<usize>(reached);
+    const row = i64x2.splat(<i64>totals);
+    for (let at: usize = 0; at < pairs * 8; at += 16) v128.store(end + at, i32x4.add(v128.load(leaf + at), row));
+  }
+  for (; staged < end; staged += 32) {
+    const first = load<usize>(staged);
+    const second = load<usize>(staged, 8);
+    const third = load<usize>(staged, 16);
+    const fourth = load<usize>(staged, 24);
+    store<f32>(first, load<f32>(first) + load<f32>(staged, 4));
+    store<f32>(second, load<f32>(second) + load<f32>(staged, 12));
+    store<f32>(third, load<f32>(third) + load<f32>(staged, 20));
+    store<f32>(fourth, load<f32>(fourth) + load<f32>(staged, 28));
   }
 }
 
