@@ -1,4 +1,4 @@
-import { z } from "zod";
+import type { z as zod } from "zod";
 import { messageOf } from "../core/errors.js";
 
 /** What flags, messages and the reference page say of a setting. Every value arrives as text, whatever its source. */
@@ -19,60 +19,73 @@ export interface Description {
   separator?: string;
 }
 
-export const descriptions = z.registry<Description>();
+/** Zod is handed in, so that `--help` can list the settings without the wait for it. */
+type Parser<Schema extends zod.ZodType> = (z: typeof zod) => Schema;
+
+export interface Setting<Schema extends zod.ZodType = zod.ZodType> extends Description {
+  parser: Parser<Schema>;
+}
+
+/** The values of a group of settings, once parsed. */
+export type ValuesOf<Group extends Record<string, Setting>> = zod.output<
+  zod.ZodObject<{ [Key in keyof Group]: ReturnType<Group[Key]["parser"]> }>
+>;
 
 /** A kind of value: its parser, and what to say of it. */
-interface Kind<Value> extends Omit<Description, "help" | "fallback"> {
-  parser: z.ZodType<Value>;
-}
+type Kind<Value> = Omit<Setting<zod.ZodType<Value>>, "help" | "fallback">;
 
-function described<Schema extends z.ZodType>(schema: Schema, description: Description): Schema {
-  descriptions.add(schema, description);
-  return schema;
-}
-
-export function required<Value>({ parser, ...kind }: Kind<Value>, help: string): z.ZodType<Value> {
-  return described(parser.clone(), { ...kind, help, isRequired: true });
+export function required<Value>(kind: Kind<Value>, help: string): Setting<zod.ZodType<Value>> {
+  return { ...kind, help, isRequired: true };
 }
 
 /** `fallback` only tells the reader what happens without it. */
-export function optional<Value>({ parser, ...kind }: Kind<Value>, help: string, fallback?: string) {
-  return described(parser.optional(), { ...kind, help, fallback });
+export function optional<Value>(
+  kind: Kind<Value>,
+  help: string,
+  fallback?: string,
+): Setting<zod.ZodOptional<zod.ZodType<Value>>> {
+  return { ...kind, parser: (z) => kind.parser(z).optional(), help, fallback };
 }
 
-export function defaulted<Value>({ parser, ...kind }: Kind<Value>, fallback: string, help: string): z.ZodType<Value> {
-  return described(parser.prefault(fallback) as z.ZodType<Value>, { ...kind, help, fallback });
+export function defaulted<Value>(kind: Kind<Value>, fallback: string, help: string): Setting<zod.ZodType<Value>> {
+  return { ...kind, parser: (z) => kind.parser(z).prefault(fallback) as zod.ZodType<Value>, help, fallback };
 }
 
 /** Any number of values, and none by default. */
-export function repeated<Value>({ parser, ...kind }: Kind<Value>, help: string): z.ZodType<Value[]> {
-  return described(z.array(parser).default([]), { ...kind, help, separator: ";" });
+export function repeated<Value>(kind: Kind<Value>, help: string): Setting<zod.ZodType<Value[]>> {
+  return { ...kind, parser: (z) => z.array(kind.parser(z)).default([]), help, separator: ";" };
 }
 
 export function text(placeholder: string, accepts = "any text"): Kind<string> {
-  return { parser: z.string(), placeholder, accepts };
+  return { parser: (z) => z.string(), placeholder, accepts };
 }
 
 /** Text that `parse` accepts. Its error becomes part of the message. */
 export function parsedBy(parse: (text: string) => unknown, placeholder: string, accepts: string): Kind<string> {
-  const parser = z.string().superRefine((value, context) => {
+  const check = (value: string, context: zod.RefinementCtx) => {
     try {
       parse(value);
     } catch (error) {
       context.addIssue({ code: "custom", message: messageOf(error) });
     }
-  });
-  return { parser, placeholder, accepts };
+  };
+  return { parser: (z) => z.string().superRefine(check), placeholder, accepts };
 }
 
 export function oneOf<const Name extends string>(...names: Name[]): Kind<Name> {
-  const parser = z.string().toLowerCase().pipe(z.enum(names));
-  return { parser, placeholder: "choice", accepts: names.join(", ") };
+  return {
+    parser: (z) => z.string().toLowerCase().pipe(z.enum(names)),
+    placeholder: "choice",
+    accepts: names.join(", "),
+  };
 }
 
 export function whole(least: number, most: number): Kind<number> {
-  const parser = z.string().regex(/^\d+$/).transform(Number).pipe(z.number().min(least).max(most));
-  return { parser, placeholder: "n", accepts: `a whole number from ${least} to ${most}` };
+  return {
+    parser: (z) => z.string().regex(/^\d+$/).transform(Number).pipe(z.number().min(least).max(most)),
+    placeholder: "n",
+    accepts: `a whole number from ${least} to ${most}`,
+  };
 }
 
 const MILLISECONDS: Record<string, number> = { ms: 1, s: 1_000, m: 60_000, h: 3_600_000 };
@@ -86,35 +99,40 @@ function millisecondsOf(duration: string): number {
 
 /** Gives milliseconds. */
 export function duration(least: string, most: string): Kind<number> {
-  const bounded = z.number().min(millisecondsOf(least)).max(millisecondsOf(most));
+  const [low, high] = [least, most].map(millisecondsOf);
   const accepts = `a duration with its unit (ms, s, m, h), from ${least} to ${most}`;
-  return { parser: z.string().transform(millisecondsOf).pipe(bounded), placeholder: "time", accepts };
+  return {
+    parser: (z) => z.string().transform(millisecondsOf).pipe(z.number().min(low).max(high)),
+    placeholder: "time",
+    accepts,
+  };
 }
 
 export const share: Kind<number> = {
-  parser: z
-    .string()
-    .regex(/^\d*\.?\d+(e-\d+)? ?%?$/i)
-    .transform((value) => Number.parseFloat(value) / (value.endsWith("%") ? 100 : 1))
-    .pipe(z.number().max(1)),
+  parser: (z) =>
+    z
+      .string()
+      .regex(/^\d*\.?\d+(e-\d+)? ?%?$/i)
+      .transform((value) => Number.parseFloat(value) / (value.endsWith("%") ? 100 : 1))
+      .pipe(z.number().max(1)),
   placeholder: "share",
   accepts: "a share from 0 to 1, such as 0.05 or 5%",
 };
 
-export const onOff: Kind<boolean> = { parser: z.stringbool(), accepts: "true, false" };
+export const onOff: Kind<boolean> = { parser: (z) => z.stringbool(), accepts: "true, false" };
 
 export const file: Kind<string> = { ...text("file", "a file's path"), isPath: true };
 
 export const secret: Kind<string> = { ...text("secret"), isSecret: true };
 
 export const topicName: Kind<string> = {
-  parser: z.string().regex(/^(?!\.\.?$)[\w.-]{1,249}$/),
+  parser: (z) => z.string().regex(/^(?!\.\.?$)[\w.-]{1,249}$/),
   placeholder: "topic",
   accepts: "up to 249 letters, digits, dots, hyphens and underscores",
 };
 
 export const httpUrl: Kind<string> = {
-  parser: z.url({ protocol: /^https?$/ }).regex(/^https?:\/\/[^@]*$/i),
+  parser: (z) => z.url({ protocol: /^https?$/ }).regex(/^https?:\/\/[^@]*$/i),
   placeholder: "url",
   accepts: "an http:// or https:// address with no user name or password in it",
 };
@@ -122,21 +140,23 @@ export const httpUrl: Kind<string> = {
 const HOST = /(\[[\da-f:.]+\]|[\w.-]+)/i.source;
 
 export const host: Kind<string> = {
-  parser: z.union([z.ipv6(), z.string().regex(/^[\w.-]+$/)]),
+  parser: (z) => z.union([z.ipv6(), z.string().regex(/^[\w.-]+$/)]),
   placeholder: "host",
   accepts: "a host name or an IP address",
 };
 
-const brokerAddress = z
-  .string()
-  .regex(new RegExp(`^${HOST}:\\d+$`, "i"))
-  .refine((address) => Number(address.split(":").at(-1)) <= 65_535, { abort: true, error: "" });
+const brokerAddress: Parser<zod.ZodString> = (z) =>
+  z
+    .string()
+    .regex(new RegExp(`^${HOST}:\\d+$`, "i"))
+    .refine((address) => Number(address.split(":").at(-1)) <= 65_535, { abort: true, error: "" });
 
 export const brokerList: Kind<string[]> = {
-  parser: z
-    .array(z.string())
-    .transform((entries) => entries.flatMap((entry) => entry.split(/[\s,]+/)).filter(Boolean))
-    .pipe(z.array(brokerAddress).min(1)),
+  parser: (z) =>
+    z
+      .array(z.string())
+      .transform((entries) => entries.flatMap((entry) => entry.split(/[\s,]+/)).filter(Boolean))
+      .pipe(z.array(brokerAddress(z)).min(1)),
   placeholder: "host:port",
   accepts: "host:port, or several with commas between",
   separator: ",",

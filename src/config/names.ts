@@ -1,11 +1,11 @@
-import { type Description, descriptions } from "./kinds.js";
-import { configSchema, type Key } from "./settings.js";
+import type { Description } from "./kinds.js";
+import { type Key, SETTINGS } from "./settings.js";
 
-export const KEYS = Object.keys(configSchema.shape) as Key[];
+export const KEYS = Object.keys(SETTINGS) as Key[];
 export const VARIABLE_PREFIX = "LABELSIEVE_";
 
 export function describe(key: Key): Description {
-  return descriptions.get(configSchema.shape[key]) as Description;
+  return SETTINGS[key];
 }
 
 export const SECRET_KEYS = KEYS.filter((key) => describe(key).isSecret);

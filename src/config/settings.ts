@@ -1,4 +1,3 @@
-import { z } from "zod";
 import { DEFAULT_RULE, parseRule, RULE_FORMS } from "../rules/rule.js";
 import {
   brokerList,
@@ -17,6 +16,7 @@ import {
   share,
   text,
   topicName,
+  type ValuesOf,
   whole,
 } from "./kinds.js";
 
@@ -150,12 +150,12 @@ const { flaggedTopic, createTopics } = delivery;
 /** What `review` shares with `run`, beside the connection. */
 export const reviewing = { flaggedTopic, reviewTopic: shadow.reviewTopic, createTopics, ...monitoring };
 
-export const connectionSchema = z.object({ ...kafka, ...security, ...values });
-export const reviewSchema = connectionSchema.extend(reviewing);
-export const configSchema = connectionSchema.extend({ ...judging, ...delivery, ...shadow, ...monitoring });
+export const CONNECTION_SETTINGS = { ...kafka, ...security, ...values };
+export const REVIEW_SETTINGS = { ...CONNECTION_SETTINGS, ...reviewing };
+export const SETTINGS = { ...CONNECTION_SETTINGS, ...judging, ...delivery, ...shadow, ...monitoring };
 
-export type ConnectionSettings = z.output<typeof connectionSchema>;
-export type Settings = z.output<typeof configSchema>;
+export type ConnectionSettings = ValuesOf<typeof CONNECTION_SETTINGS>;
+export type Settings = ValuesOf<typeof SETTINGS>;
 export type Key = keyof Settings;
 
 type Filled<Given, Keys extends keyof Given> = Given & Required<Pick<Given, Keys>>;
@@ -167,4 +167,4 @@ export type Config = Connection &
     Settings,
     "groupId" | "cleanTopic" | "flaggedTopic" | "deadTopic" | "stateTopic" | "reviewTopic" | "verdictFormat"
   >;
-export type ReviewConfig = Connection & z.output<typeof reviewSchema>;
+export type ReviewConfig = Connection & ValuesOf<typeof REVIEW_SETTINGS>;

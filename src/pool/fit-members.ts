@@ -6,7 +6,7 @@ import type { Dataset } from "../data/batch.js";
 import { assignFolds, compactGroups, splitAt } from "../learners/folds.js";
 import type { Fit, Learner } from "../learners/learner.js";
 import type { Model } from "../shapes/models.js";
-import runFitTask, { type FitTask } from "./fit-task.js";
+import { type FitTask, runFitTask } from "./fit-task.js";
 
 export interface FitOptions {
   seed?: string | number;
@@ -24,15 +24,15 @@ export interface FittedMember {
 }
 
 interface Runner {
-  run(task: Omit<FitTask, "data">): Promise<Partial<Fit>>;
+  run(task: FitTask): Promise<Partial<Fit>>;
   close(): Promise<void>;
 }
 
 /** On a large table a smaller training part costs little accuracy. */
 const ROWS_FOR_FEWER_FOLDS = 8_000;
 const SMALL_FOLD = 250;
-/** Below this many feature values, starting threads takes longer than they save. */
-const CELLS_FOR_THREADS = 10_000;
+/** Below this many feature values and class probabilities, starting threads takes longer than they save. */
+const CELLS_FOR_THREADS = 32_000;
 
 /** Fits each learner and predicts every row without it. */
 export async function fitMembers(
@@ -48,11 +48,12 @@ export async function fitMembers(
   const total = sum(
     learners.map((learner) => (learner.holdsOut ? 1 : folds * (refits(learner) ? 2 : 1) + Number(needsModels))),
   );
-  const threads = options.threads ?? (data.x.length < CELLS_FOR_THREADS ? 1 : availableParallelism());
+  const cells = data.x.length + data.rows * data.classCount;
+  const threads = options.threads ?? (cells < CELLS_FOR_THREADS ? 1 : availableParallelism());
   const runner = await startRunner(data, Math.min(total, threads));
   let done = 0;
 
-  async function run(task: Omit<FitTask, "data" | "seed">): Promise<Partial<Fit>> {
+  async function run(task: Omit<FitTask, "seed">): Promise<Partial<Fit>> {
     const fit = await runner.run({ ...task, seed });
     options.onProgress?.(++done, total);
     return fit;
@@ -93,7 +94,7 @@ async function startRunner(data: Dataset, threads: number): Promise<Runner> {
     let last: Promise<unknown> = Promise.resolve();
     return {
       run(task) {
-        const fit = last.then(() => nextTurn()).then(() => runFitTask({ ...task, data }));
+        const fit = last.then(() => nextTurn()).then(() => runFitTask(data, task));
         last = fit;
         return fit;
       },
@@ -101,10 +102,10 @@ async function startRunner(data: Dataset, threads: number): Promise<Runner> {
     };
   }
   const { Tinypool } = await import("tinypool");
-  const filename = new URL("../../dist/pool/fit-task.js", import.meta.url).href;
-  const workers = new Tinypool({ filename, minThreads: threads, maxThreads: threads, execArgv: [] });
+  const filename = new URL("../../dist/pool/fit-thread.js", import.meta.url).href;
   const x = new Float32Array(new SharedArrayBuffer(data.x.byteLength));
   x.set(data.x);
-  const shared = { ...data, x, carried: new Float64Array(0) };
-  return { run: (task) => workers.run({ ...task, data: shared }), close: () => workers.destroy() };
+  const workerData = { ...data, x, carried: new Float64Array(0) };
+  const workers = new Tinypool({ filename, workerData, minThreads: threads, maxThreads: threads, execArgv: [] });
+  return { run: (task) => workers.run(task), close: () => workers.destroy() };
 }

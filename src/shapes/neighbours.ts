@@ -11,6 +11,8 @@ const BLOCK = 4 * TILE;
 /** Wide points are slow to fetch, so this many queries then go through them together. */
 const TOGETHER = 8;
 const WIDE = 32;
+/** Boxes in more dimensions cost more than they rule out. */
+const MOST_BOX_COLUMNS = 128;
 
 export function compileNeighbours(program: Program, model: NeighboursModel): Panel {
   const { workspace, kernels, classCount } = program;
@@ -72,7 +74,15 @@ class NearestSearch {
     rounded.values.fill(Number.NaN);
     const corners = this.boxes(points, blocks);
     const addresses = [rows, rounded.values, tags, corners.values].map((array) => array.byteOffset);
-    this.layout = [width, stride * 4, ...addresses, blocks, origin.byteOffset, Number(hasMargins ?? false)];
+    this.layout = [
+      width,
+      stride * 4,
+      ...addresses,
+      corners.width / 2,
+      blocks,
+      origin.byteOffset,
+      Number(hasMargins ?? false),
+    ];
     kernels.useNeighbours(...this.layout);
     kernels.roundPoints(labels.length);
     const [bytes, together] = [kernels.searchBytes(labels.length), width < WIDE ? 1 : TOGETHER];
@@ -89,12 +99,12 @@ class NearestSearch {
 
   private boxes(points: Float32Array, blocks: number): Panel {
     const { width, order } = this;
-    const panel = new Panel(this.workspace, 2 * width, tilesFor(blocks));
+    const panel = new Panel(this.workspace, 2 * Math.min(width, MOST_BOX_COLUMNS), tilesFor(blocks));
     const corners = panel.values;
     for (let place = 0; place < order.length; place++) {
       const isFirst = place % BLOCK === 0;
       let low = panel.indexOf(Math.floor(place / BLOCK), 0);
-      for (let at = order[place] * width, end = at + width; at < end; at++, low += 2 * TILE) {
+      for (let at = order[place] * width, end = at + panel.width / 2; at < end; at++, low += 2 * TILE) {
         if (isFirst || points[at] < corners[low]) corners[low] = points[at];
         if (isFirst || points[at] > corners[low + TILE]) corners[low + TILE] = points[at];
       }

@@ -49,9 +49,7 @@ describe("start-up loads only the packages that it uses", () => {
   };
 
   test.each(commands)("%s --help", (name) => {
-    const declaresSettings = ["run", "produce", "export", "review"].includes(name);
-    const expected = ["commander", "fastest-levenshtein", ...(declaresSettings ? ["zod"] : [])];
-    expect(packagesOf(name, "--help").sort()).toEqual(expected);
+    expect(packagesOf(name, "--help").sort()).toEqual(["commander", "fastest-levenshtein"]);
   });
 
   test("a small audit", () => {

@@ -3,8 +3,9 @@ import { Command } from "commander";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { tlsOptions } from "../../src/config/credentials.js";
-import { addConfigOptions, loadConfig, loadConnection } from "../../src/config/load.js";
+import { loadConfig, loadConnection } from "../../src/config/load.js";
 import { describe as describeSetting, KEYS, nameOf } from "../../src/config/names.js";
+import { addConfigOptions } from "../../src/config/options.js";
 import { InputError } from "../../src/core/errors.js";
 import { scratch } from "../support/cli.js";
 

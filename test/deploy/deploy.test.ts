@@ -4,7 +4,8 @@ import { fileURLToPath } from "node:url";
 import { Command } from "commander";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { addConfigOptions, loadConfig } from "../../src/config/load.js";
+import { loadConfig } from "../../src/config/load.js";
+import { addConfigOptions } from "../../src/config/options.js";
 import { hasPrograms } from "../support/programs.js";
 
 const root = (name) => fileURLToPath(new URL(`../../${name}`, import.meta.url));

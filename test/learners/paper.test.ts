@@ -257,7 +257,7 @@ describe("knn", () => {
   test("its pruned search agrees with trying every point, for new rows and for its own", () => {
     const agrees = (count, width, spread, classCount, seed) => {
       // A few far rows would swamp the others, were all rounded on one scale.
-      const cell = (random) => (random() < 0.5 ? 0 : randomBelow(spread, random) * (random() < 0.002 ? 1000 : 1));
+      const cell = (random) => (random() < 0.4 ? 0 : randomBelow(spread, random) * (random() < 0.002 ? 1000 : 1));
       const [stored, asked] = [count, 40].map((rows) =>
         generated(
           rows,
@@ -295,7 +295,7 @@ describe("knn", () => {
     };
     const sizes = [
       fc.integer({ min: 2, max: 1000 }),
-      fc.oneof(fc.integer({ min: 1, max: 12 }), fc.integer({ min: 30, max: 45 })),
+      fc.oneof(fc.integer({ min: 1, max: 12 }), fc.constantFrom(32, 45, 131)),
       fc.constantFrom(2, 5, 1000),
       fc.constantFrom(2, 3),
       fc.nat(),

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { addConnectionOptions } from "../../config/load.js";
+import { addConnectionOptions } from "../../config/options.js";
 import { addReadOptions } from "../table-options.js";
 import { wholeNumber } from "../whole-number.js";
 

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { addReviewOptions } from "../../config/load.js";
+import { addReviewOptions } from "../../config/options.js";
 import { parseShare } from "../share.js";
 import { addReadOptions } from "../table-options.js";
 

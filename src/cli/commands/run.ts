@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { addConfigOptions } from "../../config/load.js";
+import { addConfigOptions } from "../../config/options.js";
 
 export function define(command: Command): void {
   command

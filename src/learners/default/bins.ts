@@ -3,6 +3,7 @@ import type { Dataset, Features } from "../../data/batch.js";
 import { applyInputMap, buildInputMap, type MapOutput } from "../../shapes/input-map.js";
 import type { InputMap } from "../../shapes/models.js";
 import { presentValues } from "../../shapes/standard-maps.js";
+import { derived } from "../memo.js";
 
 /** What the trees read: every input an ordered number, cut into at most 256 bins. */
 export interface Bins {
@@ -18,6 +19,10 @@ const QUANTILE_ROWS = 4096;
 const BELOW_ALL = -3e38;
 
 export function chooseBins(data: Dataset, mostBins: number): Bins {
+  return derived(data, `${mostBins} bins`, () => measureBins(data, mostBins));
+}
+
+function measureBins(data: Dataset, mostBins: number): Bins {
   const input = buildInputMap(
     Array.from(data.levels).flatMap((levels, source) =>
       levels > 0 ? categoryOrders(data, source) : numberWithGaps(data, source),

@@ -4,6 +4,7 @@ import { type Dataset, takeDataset } from "../../data/batch.js";
 import { buildInputMap, type MapOutput, mappedWidth } from "../../shapes/input-map.js";
 import type { InputMap } from "../../shapes/models.js";
 import { indicator, moments, presentValues } from "../../shapes/standard-maps.js";
+import { derived } from "../memo.js";
 import { leadingAxes, onPrincipalAxes, whitened } from "./axes.js";
 import { fitForest, isWide } from "./forest.js";
 
@@ -23,9 +24,6 @@ const SMOOTH_WIDTH = { most: 128, projected: 64 };
 const DISTANCE_WIDTH = { most: 40, projected: 32 };
 /** With fewer rows for each feature, a view shaped by the labels would let rows vouch for themselves. */
 const ROWS_FOR_A_FEATURE = 10;
-
-/** Members that are fitted to the same table in one thread share its views. */
-const cache = new WeakMap<Dataset, Map<string, Views>>();
 
 /** Numbers of unit spread with their tails drawn in, and indicators of the commoner categories. */
 export function smoothViews(data: Dataset, seed: string): Views {
@@ -57,15 +55,13 @@ function viewsOf(
   width: typeof SMOOTH_WIDTH,
   outputsOf: (sample: Dataset) => MapOutput[],
 ): Views {
-  const known = cache.get(data)?.get(seed);
-  if (known) return known;
-  const random = createRandom(seed);
-  const sample = sampleOf(data, random);
-  const map = buildInputMap(outputsOf(sample));
-  const plain = map.source.length > width.most ? onPrincipalAxes(map, sample, width.projected, random) : map;
-  const views = withWhitening(plain, sample);
-  cache.set(data, (cache.get(data) ?? new Map()).set(seed, views));
-  return views;
+  return derived(data, seed, () => {
+    const random = createRandom(seed);
+    const sample = sampleOf(data, random);
+    const map = buildInputMap(outputsOf(sample));
+    const plain = map.source.length > width.most ? onPrincipalAxes(map, sample, width.projected, random) : map;
+    return withWhitening(plain, sample);
+  });
 }
 
 function withWhitening(plain: InputMap, sample: Dataset): Views {

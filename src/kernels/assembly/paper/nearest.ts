@@ -17,6 +17,7 @@ let rows: usize = 0;
 let panel: usize = 0;
 let tags: usize = 0;
 let boxes: usize = 0;
+let boxWidth: usize = 0;
 let blocks: usize = 0;
 let origin: usize = 0;
 /** Below 1 by more than all rounding, so that the bounds stay bounds. */
@@ -26,7 +27,8 @@ let sides: usize = 0;
 
 /**
  * `points` are rows of `rowBytes`, padded with zeros to sixteen bytes, and so is `shift`. `rounded` is for `roundPoints`.
- * `classesAndGroups` is two words a point. A tile of `corners` has, for sixteen blocks, a low and a high line for each column.
+ * `classesAndGroups` is two words a point. A tile of `corners` has, for sixteen blocks, a low and a high line for each of
+ * the first `boxColumns` columns.
  */
 export function useNeighbours(
   columns: usize,
@@ -35,6 +37,7 @@ export function useNeighbours(
   rounded: usize,
   classesAndGroups: usize,
   corners: usize,
+  boxColumns: usize,
   blockCount: usize,
   shift: usize,
   withMargins: usize,
@@ -45,6 +48,7 @@ export function useNeighbours(
   panel = rounded;
   tags = classesAndGroups;
   boxes = corners;
+  boxWidth = boxColumns;
   blocks = blockCount;
   origin = shift;
   sides = withMargins;
@@ -71,10 +75,14 @@ function roundRow(to: usize, step: usize, row: usize): void {
   store<f32>(to + step, unit);
 }
 
+function tileAt(index: usize): usize {
+  return panel + index * (stride / 8 + 2) * LINE;
+}
+
 /** Fills the rounded panel: a line for each two columns of a padded row, and two more. Spare lanes must hold NaN. */
 export function roundPoints(count: usize): void {
   for (let point: usize = 0; point < count; point++) {
-    roundRow(panel + (point >> 4) * (stride / 8 + 2) * LINE + (point & 15) * 4, LINE, rows + point * stride);
+    roundRow(tileAt(point >> 4) + (point & 15) * 4, LINE, rows + point * stride);
   }
 }
 
@@ -92,6 +100,7 @@ class Search {
   group: i32;
   nearestBlock: usize;
   row: usize;
+  rounded: usize;
   /** The line and the value of each pair of columns in which the rounded query is not zero. */
   pairs: usize;
   pairsEnd: usize;
@@ -103,7 +112,7 @@ class Search {
 
 /** The bytes that a search among this many points needs. */
 export function searchBytes(count: usize): usize {
-  return (4 * LINE + 2 * stride + blocks * 4 + count * 8 + LINE) & ~15;
+  return (5 * LINE + 3 * stride + blocks * 4 + count * 8 + LINE) & ~15;
 }
 
 function beyond(x: v128, low: v128, high: v128, total: v128): v128 {
@@ -119,7 +128,7 @@ function measureBoxes(bounds: usize, query: usize): usize {
     let s1 = s0;
     let s2 = s0;
     let s3 = s0;
-    for (let at = query, end = query + width * 4; at < end; at += 4, box += 2 * LINE) {
+    for (let at = query, end = query + boxWidth * 4; at < end; at += 4, box += 2 * LINE) {
       const x = v128.load32_splat(at);
       s0 = inline.always(beyond(x, v128.load(box), v128.load(box, 64), s0));
       s1 = inline.always(beyond(x, v128.load(box, 16), v128.load(box, 80), s1));
@@ -142,22 +151,23 @@ function measureBoxes(bounds: usize, query: usize): usize {
 }
 
 function startSearch(search: Search, query: usize, group: i32): void {
-  // The second line is for `searchBlock`.
+  // The second line is for `tryTile`.
   search.row = changetype<usize>(search) + 2 * LINE;
-  search.pairs = search.row + stride;
-  search.boxDistances = search.pairs + stride + LINE;
+  search.rounded = search.row + stride;
+  search.pairs = search.rounded + stride / 2 + 8;
+  search.boxDistances = search.pairs + stride;
   search.list = search.listEnd = search.boxDistances + blocks * 4 + LINE;
   search.first = search.tie = search.limit = Infinity;
   search.second = sides ? Infinity : 0;
   search.group = group;
   for (let at: usize = 0; at < width * 4; at += 4) store<f32>(search.row + at, load<f32>(query + at));
-  roundRow(search.pairs + 4, 8, search.row);
-  search.norm = load<f32>(search.pairs + stride, 4);
-  search.unit = load<f32>(search.pairs + stride, 12);
+  roundRow(search.rounded, 4, search.row);
+  search.norm = load<f32>(search.rounded + stride / 2);
+  search.unit = load<f32>(search.rounded + stride / 2, 4);
   let end = search.pairs;
-  for (let at: usize = 0; at < stride; at += 8) {
-    const pair = load<i32>(search.pairs + at, 4);
-    store<usize>(end, (at / 8) * LINE);
+  for (let at: usize = 0; at < stride / 2; at += 4) {
+    const pair = load<i32>(search.rounded + at);
+    store<usize>(end, (at / 4) * LINE);
     store<i32>(end, pair, 4);
     end += (<usize>(pair !== 0)) << 3;
   }
@@ -192,11 +202,31 @@ function bound(to: usize, products: v128, norms: usize, norm: v128, unit: v128, 
   return f32x4.le(atLeast, limit);
 }
 
-function searchBlock(search: Search, block: usize): void {
-  const normsAt = (stride / 8) * LINE;
+/** Tries the points of a tile that their dot products with the query leave in doubt. */
+function tryTile(search: Search, index: usize, s0: v128, s1: v128, s2: v128, s3: v128): void {
   const bounds = changetype<usize>(search) + LINE;
+  const norms = tileAt(index + 1) - 2 * LINE;
+  const norm = f32x4.splat(search.norm);
+  const unit = f32x4.splat(-2 * search.unit);
+  const limit = f32x4.splat(search.limit);
+  s0 = inline.always(bound(bounds, s0, norms, norm, unit, limit));
+  s1 = inline.always(bound(bounds + 16, s1, norms + 16, norm, unit, limit));
+  s2 = inline.always(bound(bounds + 32, s2, norms + 32, norm, unit, limit));
+  s3 = inline.always(bound(bounds + 48, s3, norms + 48, norm, unit, limit));
+  const within = i8x16.narrow_i16x8_s(i16x8.narrow_i32x4_s(s0, s1), i16x8.narrow_i32x4_s(s2, s3));
+  for (let lanes = i8x16.bitmask(within); lanes !== 0; lanes &= lanes - 1) {
+    const lane = <usize>ctz(lanes);
+    tryPoint(search, index * 16 + lane, load<f32>(bounds + lane * 4));
+  }
+}
+
+function addDot(total: v128, a: v128, b: v128): v128 {
+  return i32x4.add(total, i32x4.dot_i16x8_s(a, b));
+}
+
+function searchBlock(search: Search, block: usize): void {
   for (let index = block * BLOCK_TILES, last = index + BLOCK_TILES; index < last; index++) {
-    const tile = panel + index * (normsAt + 2 * LINE);
+    const tile = tileAt(index);
     let s0 = i32x4.splat(0);
     let s1 = s0;
     let s2 = s0;
@@ -204,24 +234,45 @@ function searchBlock(search: Search, block: usize): void {
     for (let pair = search.pairs, end = search.pairsEnd; pair < end; pair += 8) {
       const line = tile + load<usize>(pair);
       const x = v128.load32_splat(pair, 4);
-      s0 = i32x4.add(s0, i32x4.dot_i16x8_s(v128.load(line), x));
-      s1 = i32x4.add(s1, i32x4.dot_i16x8_s(v128.load(line, 16), x));
-      s2 = i32x4.add(s2, i32x4.dot_i16x8_s(v128.load(line, 32), x));
-      s3 = i32x4.add(s3, i32x4.dot_i16x8_s(v128.load(line, 48), x));
+      s0 = addDot(s0, v128.load(line), x);
+      s1 = addDot(s1, v128.load(line, 16), x);
+      s2 = addDot(s2, v128.load(line, 32), x);
+      s3 = addDot(s3, v128.load(line, 48), x);
     }
-    const norms = tile + normsAt;
-    const norm = f32x4.splat(search.norm);
-    const unit = f32x4.splat(-2 * search.unit);
-    const limit = f32x4.splat(search.limit);
-    s0 = inline.always(bound(bounds, s0, norms, norm, unit, limit));
-    s1 = inline.always(bound(bounds + 16, s1, norms + 16, norm, unit, limit));
-    s2 = inline.always(bound(bounds + 32, s2, norms + 32, norm, unit, limit));
-    s3 = inline.always(bound(bounds + 48, s3, norms + 48, norm, unit, limit));
-    const within = i8x16.narrow_i16x8_s(i16x8.narrow_i32x4_s(s0, s1), i16x8.narrow_i32x4_s(s2, s3));
-    for (let lanes = i8x16.bitmask(within); lanes !== 0; lanes &= lanes - 1) {
-      const lane = <usize>ctz(lanes);
-      tryPoint(search, index * 16 + lane, load<f32>(bounds + lane * 4));
+    inline.always(tryTile(search, index, s0, s1, s2, s3));
+  }
+}
+
+/** For two queries with few zeros, which then share each load of the points. */
+function searchBlockTwice(one: Search, other: Search, block: usize): void {
+  const apart = other.rounded - one.rounded;
+  for (let index = block * BLOCK_TILES, last = index + BLOCK_TILES; index < last; index++) {
+    let a0 = i32x4.splat(0);
+    let a1 = a0;
+    let a2 = a0;
+    let a3 = a0;
+    let b0 = a0;
+    let b1 = a0;
+    let b2 = a0;
+    let b3 = a0;
+    for (let line = tileAt(index), at = one.rounded, end = at + stride / 2; at < end; at += 4, line += LINE) {
+      const a = v128.load32_splat(at);
+      const b = v128.load32_splat(at + apart);
+      let points = v128.load(line);
+      a0 = addDot(a0, points, a);
+      b0 = addDot(b0, points, b);
+      points = v128.load(line, 16);
+      a1 = addDot(a1, points, a);
+      b1 = addDot(b1, points, b);
+      points = v128.load(line, 32);
+      a2 = addDot(a2, points, a);
+      b2 = addDot(b2, points, b);
+      points = v128.load(line, 48);
+      a3 = addDot(a3, points, a);
+      b3 = addDot(b3, points, b);
     }
+    inline.always(tryTile(one, index, a0, a1, a2, a3));
+    inline.always(tryTile(other, index, b0, b1, b2, b3));
   }
 }
 
@@ -263,11 +314,19 @@ export function voteNearest(
     for (let flipped: usize = 0, last = (<usize>2) << (31 - clz(blocks)); flipped < last; flipped++) {
       const block = nearest ^ flipped;
       if (block >= blocks) continue;
+      let waiting: usize = 0;
       for (let at = scratch; at < end; at += bytes) {
         const search = changetype<Search>(at);
         const isInReach = load<f32>(search.boxDistances + block * 4) * shrink <= search.limit;
-        if (isInReach && block !== search.nearestBlock) searchBlock(search, block);
+        if (!isInReach || block === search.nearestBlock) continue;
+        if (search.pairsEnd - search.pairs < stride - stride / 4) searchBlock(search, block);
+        else if (waiting === 0) waiting = at;
+        else {
+          searchBlockTwice(changetype<Search>(waiting), search, block);
+          waiting = 0;
+        }
       }
+      if (waiting !== 0) searchBlock(changetype<Search>(waiting), block);
     }
     for (let at = scratch; at < end; at += bytes, votes += classes * 4) castVotes(changetype<Search>(at), votes);
   }
