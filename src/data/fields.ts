@@ -99,8 +99,10 @@ export class Fields {
 
 export interface ExpectedKey {
   path: Path;
-  /** In JSON, with its quotes. */
-  spelling: Uint8Array;
+  /** Of its spelling in JSON, with the quotes: the bytes, those as little-endian words, and the last word's bits in use. */
+  length: number;
+  words: Int32Array;
+  lastBits: number;
 }
 
 /** A place in nested records. Its name is its keys joined by dots. */
@@ -137,7 +139,7 @@ export class Path {
   /** This path's key for `firstKey` and `nextKey`, given its spelling. */
   expected(bytes: Buffer, start: number, end: number): ExpectedKey | undefined {
     if (end - start <= LONGEST_KEY && this.fields.keysLeft > 0) {
-      this.ownKey ??= { path: this, spelling: new Uint8Array(bytes.subarray(start, end)) };
+      this.ownKey ??= expectedKey(this, bytes.subarray(start, end));
     }
     return this.ownKey;
   }
@@ -152,6 +154,13 @@ export class Path {
     else if (field.exactIn === this.fields.record) return undefined;
     return field.reader;
   }
+}
+
+function expectedKey(path: Path, spelling: Buffer): ExpectedKey {
+  const { length } = spelling;
+  const padded = Buffer.concat([spelling], length + 3);
+  const words = new Int32Array(Math.ceil(length / 4)).map((_, word) => padded.readInt32LE(4 * word));
+  return { path, length, words, lastBits: (-1 >>> (8 * (4 * words.length - length))) | 0 };
 }
 
 /** True for an object whose members are columns, not for a list, bytes or a date. */

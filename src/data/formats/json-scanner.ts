@@ -19,6 +19,7 @@ const WORDS = ["true", "false", "null", "NaN", "Infinity", "-Infinity"].map(
   (word) => new Uint8Array(Buffer.from(word)),
 );
 const MALFORMED = -1;
+const FIRST_ROOM = 64;
 /** The forms of a value: bytes to be read as they are, a string with escapes, or a number already worked out. */
 const PLAIN = 0;
 const ESCAPED = 1;
@@ -30,20 +31,21 @@ const PARSED = 2;
  */
 class JsonScanner {
   private bytes: Buffer = Buffer.alloc(0);
+  private view = new DataView<ArrayBufferLike>(new ArrayBuffer(0));
   private end = 0;
   /** Of the last value read. */
   private form = PLAIN;
-  private parsed = Number.NaN;
   private isAscii = true;
   private isTooDeep = false;
-  /** The values found: their paths, and for each its start, its end and its form. */
+  /** The values found: their paths, and for each its start, its end, its form and its number. */
   private readonly paths: Path[] = [];
-  private readonly spans: number[] = [];
-  private readonly numbers: number[] = [];
+  private spans = new Int32Array(3 * FIRST_ROOM);
+  private numbers = new Float64Array(FIRST_ROOM);
   private found = 0;
 
   /** Nothing is fed unless the whole record is sound. Without `fields`, it only checks. */
   scan(bytes: Buffer, start: number, end: number, fields?: Fields, row = 0): boolean {
+    if (bytes !== this.bytes) this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     this.bytes = bytes;
     this.end = end;
     this.found = 0;
@@ -92,15 +94,15 @@ class JsonScanner {
   }
 
   private object(opening: number, parent: Path | undefined, depth: number): number {
-    const { bytes, end } = this;
+    const { bytes, view, end } = this;
     let at = skipSpace(bytes, opening + 1, end);
     if (at < end && bytes[at] === CLOSE_OBJECT) return at + 1;
     let path: Path | undefined;
     while (at < end && bytes[at] === QUOTE) {
       const expected: ExpectedKey | undefined = path ? path.nextKey : parent?.firstKey;
-      if (expected && startsWith(bytes, at, end, expected.spelling)) {
+      if (expected && isKeyAt(view, at, end, expected)) {
         path = expected.path;
-        at += expected.spelling.length;
+        at += expected.length;
       } else {
         const afterKey = this.string(at);
         if (afterKey === MALFORMED) break;
@@ -110,9 +112,10 @@ class JsonScanner {
       at = skipSpace(bytes, at, end);
       if (bytes[at] !== COLON) break;
       const start = skipSpace(bytes, at + 1, end);
-      at = this.value(start, path, depth);
+      const first = bytes[start];
+      at = (first - 0x30) >>> 0 < 10 ? this.number(start) : this.value(start, path, depth);
       if (at === MALFORMED) break;
-      if (path && bytes[start] !== OPEN_OBJECT) this.keep(path, start, at);
+      if (path && first !== OPEN_OBJECT) this.keep(path, first, start, at);
       at = skipSpace(bytes, at, end);
       if (at < end && bytes[at] === CLOSE_OBJECT) return at + 1;
       if (bytes[at] !== COMMA) break;
@@ -134,15 +137,23 @@ class JsonScanner {
     return path;
   }
 
-  private keep(path: Path, start: number, end: number): void {
-    const first = this.bytes[start];
+  private keep(path: Path, first: number, start: number, end: number): void {
+    const { paths, spans } = this;
     const quotes = first === QUOTE ? 1 : 0;
     const index = this.found++;
-    this.paths[index] = path;
-    this.spans[3 * index] = start + quotes;
-    this.spans[3 * index + 1] = first === 0x6e ? start : end - quotes; // null is an empty cell
-    this.spans[3 * index + 2] = first === OPEN_LIST ? PLAIN : this.form;
-    this.numbers[index] = this.parsed;
+    if (paths[index] !== path) paths[index] = path;
+    spans[3 * index] = start + quotes;
+    spans[3 * index + 1] = first === 0x6e ? start : end - quotes; // null is an empty cell
+    spans[3 * index + 2] = first === OPEN_LIST ? PLAIN : this.form;
+    if (this.found === this.numbers.length) this.makeRoom();
+  }
+
+  private makeRoom(): void {
+    const { spans, numbers } = this;
+    this.spans = new Int32Array(2 * spans.length);
+    this.spans.set(spans);
+    this.numbers = new Float64Array(2 * numbers.length);
+    this.numbers.set(numbers);
   }
 
   private value(at: number, path: Path | undefined, depth: number): number {
@@ -212,7 +223,8 @@ class JsonScanner {
     if (at < end && (bytes[at] | 0x20) === 0x65) return this.exponent(at + 1);
     if (at - whole <= 15) {
       this.form = PARSED;
-      this.parsed = (whole === start ? mantissa : -mantissa) / POWERS_OF_TEN[point < 0 ? 0 : at - point - 1];
+      this.numbers[this.found] =
+        (whole === start ? mantissa : -mantissa) / POWERS_OF_TEN[point < 0 ? 0 : at - point - 1];
     }
     return at;
   }
@@ -229,6 +241,14 @@ class JsonScanner {
     for (const word of WORDS) if (startsWith(this.bytes, start, this.end, word)) return start + word.length;
     return MALFORMED;
   }
+}
+
+/** Compares four bytes at a time. A key so near the end that the last four would pass it counts as unexpected. */
+function isKeyAt(view: DataView, start: number, end: number, { words, lastBits }: ExpectedKey): boolean {
+  const last = words.length - 1;
+  if (start + 4 * words.length > end) return false;
+  for (let word = 0; word < last; word++) if (view.getInt32(start + 4 * word, true) !== words[word]) return false;
+  return (view.getInt32(start + 4 * last, true) & lastBits) === words[last];
 }
 
 function startsWith(bytes: Buffer, start: number, end: number, prefix: Uint8Array): boolean {
