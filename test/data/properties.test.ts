@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import { parseDate } from "../../src/data/cells/dates.js";
 import { isDecimal, parseDecimal } from "../../src/data/cells/numbers.js";
 import { Encoder } from "../../src/data/encoder.js";
-import { isNested } from "../../src/data/fields.js";
+import { Fields, isNested } from "../../src/data/fields.js";
 import { quote, tokensOf, unquote } from "../../src/data/formats/arff-syntax.js";
 import { jsonScanner } from "../../src/data/formats/json-scanner.js";
 import { ByteBuilder } from "../../src/data/formats/row-format.js";
@@ -84,6 +84,60 @@ test("a record encodes alike as an object and as JSON, whatever came before it",
       expect([plain(second), second.carried[0] + 0]).toEqual([plain(first), first.carried[0] + 0]);
     }),
   );
+});
+
+test("a record that follows many of one layout is read, or refused, as if it came first", () => {
+  const values = fc.constantFrom(
+    ...["0", "-0", "7", "-12.50", "123456789012345", "0.1234567890123", "0.30000000000000004", "1e5", "-2.5E-3"],
+    ...['""', '"null"', '"a b"', "null", "true", "false"],
+  );
+  const odd = fc.constantFrom(
+    ...["01", "1.", ".5", "-", "1e", "1e+", "+1", "1.2.3", "nul", "fals", "talse", "NaN", "-Infinity", "", " 1", "1 "],
+    ...['"é"', '"a\\n"', '"a\\"', '"a\tb"', '"', "[1]", "{}", '{"x":1}', '1,"z":2', "1}"],
+  );
+  const layouts = fc.constantFrom(
+    '{"a":#,"b":#,"c":#}',
+    '{ "a": #, "A": #,\n "a": # }\n',
+    '{"a key of over thirty-two bytes, è":#,"nested":{"exactly16b":#,"none":{}},"c":#}',
+  );
+  const damage = fc.option(fc.tuple(fc.nat(), fc.constantFrom(0, 0x20, 0x22, 0x31, 0x7d, 0xff, "cut")), { freq: 2 });
+  const three = (value) => fc.array(value, { minLength: 3, maxLength: 3 });
+  const recorder = () => {
+    const calls = [];
+    const fields = new Fields([], (name) => ({
+      text: (_, bytes, start, end) => calls.push([name, "text", bytes.toString("utf8", start, end)]),
+      value: (_, value) => calls.push([name, "value", value]),
+      number: (_, value) => calls.push([name, "number", value]),
+    }));
+    const scan = (record) => {
+      calls.length = 0;
+      // The bytes around a record are none of its own.
+      const bytes = Buffer.concat([Buffer.from("123"), record, Buffer.from('1"}}')]);
+      return [jsonScanner.scan(bytes, 3, 3 + record.length, fields), [...calls]];
+    };
+    return { fields, scan };
+  };
+  let laidOut = 0;
+  const next = three(fc.oneof({ arbitrary: values, weight: 6 }, odd));
+  holds(
+    fc.property(layouts, three(values), next, damage, (layout, usual, given, harm) => {
+      const [earlier, whole] = [usual, given].map((cells) => {
+        const left = [...cells];
+        return Buffer.from(layout.replaceAll("#", () => left.shift()));
+      });
+      const at = harm && harm[0] % whole.length;
+      const record = !harm ? whole : harm[1] === "cut" ? whole.subarray(0, at) : whole.fill(harm[1], at, at + 1);
+      const [fresh, used] = [recorder(), recorder()];
+      for (let count = 0; count < 64; count++) used.scan(earlier);
+      const scanned = used.fields.record;
+      const result = used.scan(record);
+      laidOut += Number(result[0] && used.fields.record === scanned);
+      // Both come to know the columns in one order. The layout is of no use to another caller's columns.
+      fresh.fields.feedObject(0, JSON.parse(earlier));
+      expect(result).toEqual(fresh.scan(record));
+    }),
+  );
+  expect(laidOut).toBeGreaterThan(400);
 });
 
 test("whole numbers of any size pass through JSON", () => {

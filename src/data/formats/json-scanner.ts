@@ -5,6 +5,7 @@ import { Reason } from "../../core/outcomes.js";
 import { POWERS_OF_TEN } from "../cells/numbers.js";
 import { NOT_AN_OBJECT } from "../chunk.js";
 import type { ExpectedKey, Fields, Path } from "../fields.js";
+import { type FoundValues, JsonLayout } from "./json-layout.js";
 
 const QUOTE = 0x22;
 const COMMA = 0x2c;
@@ -42,9 +43,15 @@ class JsonScanner {
   private spans = new Int32Array(3 * FIRST_ROOM);
   private numbers = new Float64Array(FIRST_ROOM);
   private found = 0;
+  private readonly readers: FoundValues["readers"] = [];
+  private layout?: JsonLayout;
 
   /** Nothing is fed unless the whole record is sound. Without `fields`, it only checks. */
   scan(bytes: Buffer, start: number, end: number, fields?: Fields, row = 0): boolean {
+    if (fields && this.layout?.read(bytes, start, end, fields)) {
+      feed(bytes, this.layout, row);
+      return true;
+    }
     if (bytes !== this.bytes) this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     this.bytes = bytes;
     this.end = end;
@@ -57,7 +64,11 @@ class JsonScanner {
     const after = this.object(opening, fields?.root, 1);
     if (after === MALFORMED || skipSpace(bytes, after, end) !== end) return false;
     if (!this.isAscii && !isUtf8(bytes.subarray(start, end))) return false;
-    if (fields) this.feed(fields, row);
+    if (!fields) return true;
+    const values = this.claimReaders(fields);
+    feed(bytes, values, row);
+    this.layout ??= new JsonLayout();
+    this.layout.offer(bytes, start, end, fields, values);
     return true;
   }
 
@@ -78,19 +89,11 @@ class JsonScanner {
     }
   }
 
-  private feed(fields: Fields, row: number): void {
-    const { bytes, paths, spans, numbers } = this;
+  private claimReaders(fields: Fields): FoundValues {
+    const { paths, readers, spans, numbers, found } = this;
     fields.record++;
-    for (let index = 0; index < this.found; index++) {
-      const reader = paths[index].claim();
-      if (!reader) continue;
-      const start = spans[3 * index];
-      const end = spans[3 * index + 1];
-      const form = spans[3 * index + 2];
-      if (form === PARSED && reader.number) reader.number(row, numbers[index]);
-      else if (form === ESCAPED) reader.value(row, JSON.parse(bytes.toString("utf8", start - 1, end + 1)));
-      else reader.text(row, bytes, start, end);
-    }
+    for (let index = 0; index < found; index++) readers[index] = paths[index].claim();
+    return { count: found, readers, spans, numbers };
   }
 
   private object(opening: number, parent: Path | undefined, depth: number): number {
@@ -240,6 +243,22 @@ class JsonScanner {
   private word(start: number): number {
     for (const word of WORDS) if (startsWith(this.bytes, start, this.end, word)) return start + word.length;
     return MALFORMED;
+  }
+}
+
+function feed(bytes: Buffer, { count, readers, spans, numbers }: FoundValues, row: number): void {
+  for (let index = 0; index < count; index++) {
+    const reader = readers[index];
+    if (!reader) continue;
+    const form = spans[3 * index + 2];
+    if (form === PARSED && reader.number) {
+      reader.number(row, numbers[index]);
+      continue;
+    }
+    const start = spans[3 * index];
+    const end = spans[3 * index + 1];
+    if (form === ESCAPED) reader.value(row, JSON.parse(bytes.toString("utf8", start - 1, end + 1)));
+    else reader.text(row, bytes, start, end);
   }
 }
 

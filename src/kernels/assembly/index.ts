@@ -3,6 +3,7 @@ export * from "./branches";
 export * from "./dense";
 export * from "./distances";
 export * from "./histograms";
+export * from "./json";
 export * from "./links";
 export * from "./panels";
 export * from "./paper";

@@ -30,16 +30,32 @@ export interface Exchange {
   request: { apiKey: number; apiVersion: number; encode(): Promise<unknown> };
   response: { decode(bytes: Buffer): Promise<unknown>; parse(decoded: unknown): Promise<unknown> };
   requestTimeout?: number;
+  /** The request's bytes, in place of what it would encode. They must not change until it is answered. */
+  body?: Buffer[];
+}
+
+export interface QueuedRequest {
+  entry: { apiKey: number; apiVersion: number; correlationId: number };
+  sendRequest(): void;
 }
 
 export interface RequestQueue {
   pending: unknown[];
+  push(request: QueuedRequest): void;
   scheduleCheckPendingRequests(): void;
 }
 
-/** Two connections to one broker: one for fetches, which wait for records, and one for the rest. */
+export interface BrokerConnection {
+  requestQueue: RequestQueue;
+  socket: Socket;
+  clientId: string;
+  /** The next request's. */
+  correlationId: number;
+}
+
+/** Two connections to one broker: the second for fetches, which wait for records, and the first for the rest. */
 export interface ConnectionPool {
-  pool: { requestQueue: RequestQueue }[];
+  pool: BrokerConnection[];
   send(exchange: Exchange): Promise<unknown>;
 }
 

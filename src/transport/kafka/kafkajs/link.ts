@@ -13,6 +13,7 @@ import {
   type RequestQueue,
   SILENT,
 } from "./internals.js";
+import { sendBodiesUncopied } from "./uncopied.js";
 
 export interface Address {
   host: string;
@@ -31,6 +32,7 @@ export class Link {
   private readonly waiting = new Set<(error: Error) => void>();
   private readonly broker: Broker;
   private readonly connected: Promise<void>;
+  private readonly withBody: (exchange: Exchange) => Exchange;
   private closedBy?: Error;
 
   constructor(
@@ -48,6 +50,7 @@ export class Link {
       socketFactory: (options) => this.openSocket(options),
     });
     for (const { requestQueue } of connectionPool.pool) stopIdleTimer(requestQueue);
+    this.withBody = sendBodiesUncopied(connectionPool.pool[0]);
     this.broker = new Broker({ connectionPool, logger: SILENT });
     this.connected = this.within(connectionTimeout, this.broker.connect());
   }
@@ -55,7 +58,7 @@ export class Link {
   /** Sends one of kafkajs's requests, such as "Heartbeat". `adapt` may replace parts of it. */
   async send<Answer>(api: string, fields: object, adapt = (exchange: Exchange) => exchange): Promise<Answer> {
     await this.connected;
-    const exchange = adapt(this.broker.lookupRequest(API_KEYS[api], REQUESTS[api])(fields));
+    const exchange = this.withBody(adapt(this.broker.lookupRequest(API_KEYS[api], REQUESTS[api])(fields)));
     const limit = Math.max(this.connection.requestTimeout, exchange.requestTimeout ?? 0);
     return (await this.within(limit, this.broker.connectionPool.send(exchange))) as Answer;
   }

@@ -60,10 +60,7 @@ export function withRawBatches(transactionalId: string | null, timeout: number, 
       parts.push(new Encoder().writeInt32(partition).writeInt32(batch.length).buffer, batch);
     }
   }
-  const buffer = Buffer.concat(parts);
-  // kafkajs takes anything with these two buffers for one of its encoders.
-  const encode = async () => ({ buf: buffer, buffer });
-  return (exchange: Exchange): Exchange => ({ ...exchange, request: { ...exchange.request, encode } });
+  return (exchange: Exchange): Exchange => ({ ...exchange, body: parts });
 }
 
 /** kafkajs fails a whole answer for one topic's or partition's error. This leaves the error codes to the caller. */
