@@ -1,4 +1,5 @@
 import { catchError, concatMap, EMPTY, fromEvent, lastValueFrom, merge, takeUntil, tap } from "rxjs";
+import { clamp } from "../core/arrays.js";
 import { messageOf } from "../core/errors.js";
 import type { Logger } from "../monitor/logger.js";
 import type { JudgedBatch, SourceBatch } from "../pipeline/batches.js";
@@ -42,7 +43,9 @@ interface Claim {
 }
 
 /** Batches that a worker's partitions may have between fetch and commit, in all. Each may have two. */
-const BATCHES_IN_HAND = 12;
+const BATCHES_IN_HAND = 9;
+/** Larger fetches mean fewer transactions for wide records. With many partitions they are smaller, to bound memory. */
+const FETCH_MEBIBYTES = { least: 1, most: 2, inAll: 12 };
 /** How long a commit that is under way may take once its partition is revoked. */
 const GRACE = 5000;
 /** Brokers limit an offset's metadata to 4 KiB. */
@@ -148,8 +151,10 @@ export class PartitionTask {
 
   private async *fetchBatches({ client, lane, progress }: Claim): AsyncGenerator<Omit<KafkaBatch, "ack">> {
     const { config, pacer } = this.context;
+    const { least, most, inAll } = FETCH_MEBIBYTES;
+    const size = clamp(inAll / this.assignment.partitions.length, least, most);
     for (let from = progress.next; ; ) {
-      const { messages, next, stableEnd } = await fetchMessages(client, config.topic, this.partition, from);
+      const { messages, next, stableEnd } = await fetchMessages(client, config.topic, this.partition, from, size);
       const fetchedAt = performance.now();
       this.stableEnd = stableEnd;
       this.reportLag();

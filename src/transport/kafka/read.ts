@@ -19,8 +19,9 @@ export async function fetchMessages(
   topic: string,
   partition: number,
   from: number,
+  mebibytes?: number,
 ): Promise<Fetched> {
-  const { records, aborted, stableEnd } = await client.fetch(topic, partition, from, FETCH_WAIT);
+  const { records, aborted, stableEnd } = await client.fetch(topic, partition, from, FETCH_WAIT, mebibytes);
   return { ...readBatches(records, aborted, from), stableEnd };
 }
 

@@ -29,7 +29,6 @@ const NOT_READY = [
   "NOT_COORDINATOR_FOR_GROUP",
 ];
 const UNKNOWN_TOPIC = 3;
-const FETCH_BYTES = 1024 * 1024;
 const READ_COMMITTED = 1;
 const BOUNDS = {
   start: { timestamp: -2, isolationLevel: 0 },
@@ -117,9 +116,10 @@ export class KafkaClient {
   }
 
   /** At read_committed. Waits up to `maxWaitTime` milliseconds for something to read. */
-  async fetch(topic: string, partition: number, offset: number, maxWaitTime: number): Promise<RawFetch> {
-    const topics = [{ topic, partitions: [{ partition, fetchOffset: offset, maxBytes: FETCH_BYTES }] }];
-    const fields = { isolationLevel: READ_COMMITTED, maxWaitTime, minBytes: 1, maxBytes: FETCH_BYTES, topics };
+  async fetch(topic: string, partition: number, offset: number, maxWaitTime: number, mebibytes = 1): Promise<RawFetch> {
+    const maxBytes = Math.round(mebibytes * 2 ** 20);
+    const topics = [{ topic, partitions: [{ partition, fetchOffset: offset, maxBytes }] }];
+    const fields = { isolationLevel: READ_COMMITTED, maxWaitTime, minBytes: 1, maxBytes, topics };
     return this.send(await this.leaderOf(topic, partition), "Fetch", fields, withRawAnswer);
   }
 
