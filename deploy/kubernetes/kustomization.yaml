@@ -10,7 +10,7 @@ images:
   # Point newName at the registry that you pushed the image to.
   - name: labelsieve
     newName: labelsieve
-    newTag: 0.1.0
+    newTag: 0.2.0
 configMapGenerator:
   - name: labelsieve
     files: [labelsieve.yaml]

@@ -105,8 +105,9 @@ abstract class HistogramCut implements ScoreCut {
     const { state } = this;
     state[SURPLUS] += this.earns(score, score >= this.threshold);
     state[binOf(score)]++;
-    // A young stream is reviewed more often.
-    if (++state[SEEN] % (state[SEEN] < 8 * REVIEW_EVERY ? REVIEW_EVERY / 8 : REVIEW_EVERY) === 0) this.review();
+    // A young stream is reviewed more often. Both are powers of two, since the remainder of a double is slow.
+    const every = ++state[SEEN] < 8 * REVIEW_EVERY ? REVIEW_EVERY / 8 : REVIEW_EVERY;
+    if ((state[SEEN] & (every - 1)) === 0) this.review();
   }
 
   private review(): void {
