@@ -110,7 +110,7 @@ test.each(["in.csv", "model.pool"])("does not overwrite %s", (name) => {
 
 test.each([
   ["cut short", (bytes) => bytes.subarray(0, bytes.length >> 1)],
-  ["from a newer version", (bytes) => bytes.with("labelsieve pool\n".length, 2)],
+  ["from a newer version", (bytes) => bytes.with("labelsieve pool\n".length, 3)],
   ["damaged", (bytes) => bytes.with(2000, bytes[2000] ^ 1)],
 ])("a pool that is %s is refused as that", (cause, spoil) => {
   writeFileSync(path("bad.pool"), spoil(readFileSync(path("model.pool"))));
