@@ -20,7 +20,7 @@ const LEAST_TREES = 0.75;
 /** For each input: the float bits of each of its thresholds, and that threshold's rank among them. */
 type Ranks = Map<number, number>[];
 
-/** A walker that is about three times as fast as going node by node, or undefined if these trees do not suit it. */
+/** A walker that is up to three times as fast as going node by node, or undefined if these trees do not suit it. */
 export function compileBranches(
   program: Program,
   model: TreesModel,
