@@ -1,4 +1,4 @@
-/** The other commands and the library, on a small and a large input. `produce` and `export` are in the Kafka job. */
+/** The other commands and the library, on a small and a large input. `produce` and `export` are in the capacity job. */
 import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { from, lastValueFrom } from "rxjs";

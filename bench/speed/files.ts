@@ -52,7 +52,7 @@ export const filter: Job = {
         ours: afresh(() => labelsieve("filter", input, "--pool", pool, "--out", out)),
         peer: afresh(() => pythonPeer("files.py", "filter", models, input, out)),
       };
-      const rounds = await race(contenders, roundsOf(settings, { rounds: 3, seconds: 25 }));
+      const rounds = await race(contenders, roundsOf(settings, { rounds: 3 }));
       duels.push(duelOf(workload.name, rows, rounds));
       ourRounds.push(...rounds.ours);
     }

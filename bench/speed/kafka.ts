@@ -125,11 +125,21 @@ function reportVariants(table: string, variants: Variants): Report {
   };
 }
 
-async function reportLatency(brokers: string, workload: Workload, rate: number): Promise<Partial<Report>> {
-  const { medianMilliseconds, p99Milliseconds } = await measureLatency(brokers, workload, rate);
+async function reportLatency(
+  brokers: string,
+  workload: Workload,
+  rate: number,
+  settings: Settings,
+): Promise<Partial<Report>> {
+  const { rounds } = await race(
+    { rounds: () => measureLatency(brokers, workload, rate) },
+    roundsOf(settings, { rounds: 3 }),
+  );
+  const p99s = rounds.map(({ p99Milliseconds }) => p99Milliseconds);
+  const middle = median(rounds.map(({ medianMilliseconds }) => medianMilliseconds));
   const goal = `At half the top rate, the p99 from input to committed output is under ${MOST_P99} ms`;
-  const measured = `${p99Milliseconds} ms at ${whole(rate)} a second; median ${medianMilliseconds} ms`;
-  return { goals: [{ goal, measured, holds: p99Milliseconds < MOST_P99 }] };
+  const measured = `${p99s.join(", ")} ms at ${whole(rate)} a second; median ${middle} ms`;
+  return { goals: [{ goal, measured, holds: Math.max(...p99s) < MOST_P99 }] };
 }
 
 async function timeTransfers(brokers: string, { scratch, quick }: Settings): Promise<Partial<Report>> {
@@ -157,26 +167,33 @@ function projectSizes(table: string, variants: Variants): Partial<Report> {
   return { tables: [{ title, head: ["peak records a second", "workers, cores and least partitions"], rows }] };
 }
 
+async function withBroker(work: (brokers: string) => Promise<Report>): Promise<Report> {
+  const broker = await Broker.start({ javaOptions: [], settings: { "log.segment.delete.delay.ms": 0 } });
+  return work(broker.address).finally(() => broker.stop());
+}
+
 export const kafka: Job = {
-  summary: "run, produce and export on a real broker (needs Java and Maven)",
+  summary: "run beside a Python loop, on a real broker (needs Java and Maven)",
   usesPython: true,
   async run(settings) {
     const workloads = await fullWorkloads(settings);
     await Promise.all(workloads.map((workload) => workload.models("pool")));
-    const [first] = workloads;
-    const broker = await Broker.start({ javaOptions: [], settings: { "log.segment.delete.delay.ms": 0 } });
-    try {
-      const peers = await besidePython(broker.address, workloads, settings);
-      const variants = await raceVariants(broker.address, first, settings);
+    return withBroker((brokers) => besidePython(brokers, workloads, settings));
+  },
+};
+
+export const capacity: Job = {
+  summary: "run's formats, partitions, workers and latency, and produce and export (needs Java and Maven)",
+  async run(settings) {
+    const [first] = await fullWorkloads(settings);
+    return withBroker(async (brokers) => {
+      const variants = await raceVariants(brokers, first, settings);
       return joinReports(
-        peers,
         reportVariants(first.name, variants),
-        await reportLatency(broker.address, first, median(ratesOf(variants[BASE])) / 2),
-        await timeTransfers(broker.address, settings),
+        await reportLatency(brokers, first, median(ratesOf(variants[BASE])) / 2, settings),
+        await timeTransfers(brokers, settings),
         projectSizes(first.name, variants),
       );
-    } finally {
-      await broker.stop();
-    }
+    });
   },
 };

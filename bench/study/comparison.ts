@@ -1,5 +1,11 @@
 import { sum } from "../../src/core/arrays.js";
-import { cellsWhere, SIGNIFICANCE, type StudySummary, standingOf } from "../../src/experiment/analysis.js";
+import {
+  cellsWhere,
+  friedmanTests,
+  SIGNIFICANCE,
+  type StudySummary,
+  standingOf,
+} from "../../src/experiment/analysis.js";
 import { mean } from "../../src/experiment/grades.js";
 import type { Study } from "../../src/experiment/study.js";
 import { percent, signedPoints, whole } from "../../src/report/numbers.js";
@@ -13,7 +19,7 @@ const LEVEL = 0.15;
 /** Our figures beside the paper's, as Markdown sections. The study must have the paper's settings. */
 export function compareWithPaper(study: Study, summary: StudySummary): string {
   const sections = [autoRule(summary), cleaning(summary), change(summary), thresholds(study, summary)];
-  return [...sections, friedman(summary), wilcoxon(summary)].flat().join("\n\n");
+  return [...sections, friedman(study), wilcoxon(summary)].flat().join("\n\n");
 }
 
 function autoRule(summary: StudySummary): string[] {
@@ -71,7 +77,7 @@ function change(summary: StudySummary): string[] {
   return [
     "### The change in F1 from 50:50 to 20:80",
     `Over ${pairs.length} cells, the majority vote's changes correlate with the paper's at ` +
-      `r = ${correlation(pairs).toFixed(2)}. The mean gap is ${gapOf(pairs).toFixed(1)} points, and widest on ` +
+      `r = ${correlation(pairs).toFixed(3)}. The mean gap is ${gapOf(pairs).toFixed(1)} points, and widest on ` +
       `${widest.map(({ name, gap }) => `${name} (${gap.toFixed(1)})`).join(", ")}. ` +
       "The sign count leaves out the cells that the paper prints as zero.",
     markdownTable(["noise", "mean change here", "in the paper", "same sign"], rows),
@@ -108,7 +114,12 @@ function thresholds({ cells, members }: Study, { settings }: StudySummary): stri
   ];
 }
 
-function friedman({ friedman: tests, settings }: StudySummary): string[] {
+function friedman(study: Study): string[] {
+  const repeats = Math.min(study.settings.repeats, FRIEDMAN.repeats);
+  const tests = friedmanTests({
+    ...study,
+    cells: study.cells.map((cell) => ({ ...cell, majorityF1: cell.majorityF1.slice(0, repeats) })),
+  });
   const share = (count: number, of: number) => `${percent(count / of)} (${count} of ${of})`;
   const rows = Object.entries(FRIEDMAN.significant).map(([imbalance, theirs]) => {
     const own = cellsWhere(tests, { imbalance });
@@ -120,7 +131,7 @@ function friedman({ friedman: tests, settings }: StudySummary): string[] {
   });
   return [
     "### Problems with a significant Friedman test",
-    `The test gains power with the repeats: ${settings.repeats} here, 100 in the paper.`,
+    `The test gains power with the repeats. These are the first ${repeats}; the paper has ${FRIEDMAN.repeats}.`,
     markdownTable(["imbalance", "here", "in the paper"], rows),
   ];
 }

@@ -31,7 +31,7 @@ export const ROWS_AFTER_CLEANING = new Map(
 );
 
 /** The problems with a significant Friedman test, of 76 at each imbalance. */
-export const FRIEDMAN = { problems: 76, significant: { "50:50": 14, "30:70": 51, "20:80": 67 } };
+export const FRIEDMAN = { repeats: 100, problems: 76, significant: { "50:50": 14, "30:70": 51, "20:80": 67 } };
 
 /** At 20:80 and 15% noise: the second ratio's wins, ties and losses against the first, over 19 tables. */
 export const WILCOXON = [

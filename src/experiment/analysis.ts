@@ -117,7 +117,7 @@ function changeWithImbalance({ settings, cells }: Study, rule: number): StudySum
   return { from, to, cells: changes };
 }
 
-function friedmanTests({ settings, cells }: Study): StudySummary["friedman"] {
+export function friedmanTests({ settings, cells }: Study): StudySummary["friedman"] {
   const kinds = noiseKinds(settings);
   return cellsWhere(cells, { ratio: kinds[0] }).flatMap(({ dataset, imbalance, level }) => {
     const treatments = cellsWhere(cells, { dataset, imbalance, level });

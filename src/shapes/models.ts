@@ -108,6 +108,8 @@ export interface NeighboursModel {
    * the ratio is under a third. The winner is the same, and the pool learns how close the call was.
    */
   hasMargins?: boolean;
+  /** A few directions, row-major, in which wide points differ most. They only speed the search. */
+  axes?: Float32Array;
 }
 
 /**

@@ -1,9 +1,9 @@
-import { argmax, putRows, range } from "../core/arrays.js";
+import { argmax, putRows, range, takeRows } from "../core/arrays.js";
 import { Panel } from "../kernels/panel.js";
 import { TILE, tilesFor, type Workspace, withScratch } from "../kernels/wasm.js";
 import { compileInput, mappedWidth } from "./input-map.js";
-import { compileLink } from "./layer.js";
-import type { NeighboursModel } from "./models.js";
+import { compileLayer, compileLink } from "./layer.js";
+import type { Layer, NeighboursModel } from "./models.js";
 import type { Program } from "./program.js";
 
 /** Points in a block of `assembly/paper/nearest.ts`. */
@@ -21,9 +21,12 @@ export function compileNeighbours(program: Program, model: NeighboursModel): Pan
   const queries = workspace.floats(program.capacity * input.width).byteOffset;
   const byRow = workspace.floats(program.capacity * classCount);
   const votes = program.panel(classCount);
+  const shadows = search.projection && compileLayer(program, search.projection, input);
+  const shadowRows = shadows ? workspace.floats(program.capacity * shadows.width).byteOffset : 0;
   program.add(({ rows }) => {
+    if (shadows) kernels.unpackRows(shadowRows, shadows.address, rows, shadows.width);
     kernels.unpackRows(queries, input.address, rows, input.width);
-    search.vote(byRow.fill(0, 0, rows * classCount), rows, queries);
+    search.vote(byRow.fill(0, 0, rows * classCount), rows, { queries, shadows: shadowRows });
     kernels.packRows(votes.address, byRow.byteOffset, rows, classCount, classCount);
   });
   return compileLink(program, "share", votes);
@@ -44,14 +47,18 @@ export function votesOutsideGroups(model: NeighboursModel, groups: Int32Array, c
 class NearestSearch {
   /** The model's points as they are laid out: neighbours in space are mostly neighbours here. */
   readonly order: Int32Array;
+  /** Casts a row's shadow, if the model has axes. */
+  readonly projection?: Layer;
   private readonly width: number;
+  /** The address of the points' own shadows, or 0. */
+  private readonly shadows: number = 0;
   /** Arguments of `useNeighbours`, and the last three of `voteNearest`. */
   private readonly layout: number[];
   private readonly searches: number[];
 
   constructor(
     private readonly workspace: Workspace,
-    { points, labels, input, hasMargins }: NeighboursModel,
+    { points, labels, input, hasMargins, axes }: NeighboursModel,
     private readonly classCount: number,
     groups?: Int32Array,
   ) {
@@ -61,7 +68,19 @@ class NearestSearch {
     const blocks = Math.ceil(labels.length / BLOCK);
     this.width = width;
     this.order = range(labels.length);
-    orderInSpace(this.order, points, width, new Float32Array(labels.length));
+    this.projection = axes && shrinkingProjection(axes, width);
+    const places = this.projection ? project(workspace, this.projection, points, labels.length) : points;
+    const placeWidth = this.projection?.bias.length ?? width;
+    orderInSpace(this.order, places, placeWidth, new Float32Array(labels.length));
+    const corners = this.projection
+      ? new Panel(workspace, placeWidth, (blocks * BLOCK) / TILE)
+      : this.boxes(points, blocks);
+    if (this.projection) {
+      const shadows = workspace.copy(takeRows(places, placeWidth, this.order));
+      this.shadows = shadows.byteOffset;
+      corners.values.fill(Number.POSITIVE_INFINITY);
+      corners.write(shadows, labels.length);
+    }
     const rows = workspace.floats(labels.length * stride);
     const tags = workspace.ints(labels.length * 2);
     for (const [place, point] of this.order.entries()) {
@@ -72,13 +91,12 @@ class NearestSearch {
     const origin = workspace.copy(commonValues(points, labels.length, width));
     const rounded = new Panel(workspace, stride / 2 + 2, (blocks * BLOCK) / TILE);
     rounded.values.fill(Number.NaN);
-    const corners = this.boxes(points, blocks);
     const addresses = [rows, rounded.values, tags, corners.values].map((array) => array.byteOffset);
     this.layout = [
       width,
       stride * 4,
       ...addresses,
-      corners.width / 2,
+      this.projection ? corners.width : corners.width / 2,
       blocks,
       origin.byteOffset,
       Number(hasMargins ?? false),
@@ -89,12 +107,12 @@ class NearestSearch {
     this.searches = [workspace.allocate(Uint8Array, bytes * together).byteOffset, bytes, together];
   }
 
-  /** Adds to a row of `votes` for each row at the address `queries` or, without that, for each stored point. */
-  vote(votes: Float32Array, rows: number, queries?: number): void {
+  /** Adds to a row of `votes` for each row at the addresses `asked` or, without those, for each stored point. */
+  vote(votes: Float32Array, rows: number, asked?: { queries: number; shadows: number }): void {
     const { kernels } = this.workspace;
+    const { queries, shadows } = asked ?? { queries: 0, shadows: this.shadows };
     kernels.useNeighbours(...this.layout);
-    const areOwn = Number(queries === undefined);
-    kernels.voteNearest(votes.byteOffset, this.classCount, queries ?? 0, rows, areOwn, ...this.searches);
+    kernels.voteNearest(votes.byteOffset, this.classCount, queries, shadows, rows, Number(!asked), ...this.searches);
   }
 
   private boxes(points: Float32Array, blocks: number): Panel {
@@ -111,6 +129,36 @@ class NearestSearch {
     }
     return panel;
   }
+}
+
+/** Scaled so that it lengthens no vector, even if the axes are not quite orthonormal (Gershgorin's bound). */
+function shrinkingProjection(axes: Float32Array, width: number): Layer {
+  const count = axes.length / width;
+  let stretch = 1;
+  for (let one = 0; one < axes.length; one += width) {
+    let overlaps = 0;
+    for (let other = 0; other < axes.length; other += width) {
+      let dot = 0;
+      for (let column = 0; column < width; column++) dot += axes[one + column] * axes[other + column];
+      overlaps += Math.abs(dot);
+    }
+    stretch = Math.max(stretch, overlaps);
+  }
+  return {
+    weights: axes.map((value) => value / Math.sqrt(stretch)),
+    bias: new Float32Array(count),
+    activation: "none",
+  };
+}
+
+function project(workspace: Workspace, { weights, bias }: Layer, points: Float32Array, count: number): Float32Array {
+  return workspace.borrow(({ kernels }) => {
+    const input = Panel.of(workspace, points, count, weights.length / bias.length);
+    const out = new Panel(workspace, bias.length, input.tiles);
+    const matrix = workspace.copy(weights).byteOffset;
+    kernels.multiply(out.address, out.width, input.address, input.width, matrix, input.width, 1, 0, input.tiles);
+    return out.read(count);
+  });
 }
 
 /** Sorts as a k-d tree would: on the column of most spread, with a power of two of blocks in the first part. */

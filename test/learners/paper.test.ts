@@ -255,7 +255,7 @@ describe("knn", () => {
   });
 
   test("its pruned search agrees with trying every point, for new rows and for its own", () => {
-    const agrees = (count, width, spread, classCount, seed) => {
+    const agrees = (count, width, spread, classCount, axisCount, seed) => {
       // A few far rows would swamp the others, were all rounded on one scale.
       const cell = (random) => (random() < 0.4 ? 0 : randomBelow(spread, random) * (random() < 0.002 ? 1000 : 1));
       const [stored, asked] = [count, 40].map((rows) =>
@@ -284,7 +284,11 @@ describe("knn", () => {
         });
       };
       const input = buildInputMap(Array.from(range(width), (source) => ({ source })));
-      const model = { shape: "neighbours", input, points: stored.x, labels: stored.y, hasMargins };
+      // Any axes must do, however far from orthonormal. These see a narrow table whole, and so rule much out.
+      const axes = axisCount
+        ? new Float32Array(axisCount * width).map((_, at) => (at % (width + 1) === 0 ? 3 : (at % 3) / 20))
+        : undefined;
+      const model = { shape: "neighbours", input, points: stored.x, labels: stored.y, hasMargins, axes };
       const chances = predict(model, asked, classCount);
       const heldOut = votesOutsideGroups(model, range(count), classCount);
       for (const row of range(asked.rows)) {
@@ -298,9 +302,10 @@ describe("knn", () => {
       fc.oneof(fc.integer({ min: 1, max: 12 }), fc.constantFrom(32, 45, 131)),
       fc.constantFrom(2, 5, 1000),
       fc.constantFrom(2, 3),
+      fc.constantFrom(0, 0, 3, 12),
       fc.nat(),
     ];
-    fc.assert(fc.property(...sizes, agrees), { seed: 1, numRuns: 25 });
+    fc.assert(fc.property(...sizes, agrees), { seed: 1, numRuns: 40 });
   });
 });
 

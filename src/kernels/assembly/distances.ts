@@ -36,7 +36,7 @@ export function listAtMost(found: usize, values: usize, count: usize, limit: f32
 }
 
 /** The least of `count` values, a multiple of sixteen. */
-function least(values: usize, count: usize): f32 {
+export function least(values: usize, count: usize): f32 {
   let low = f32x4.splat(Infinity);
   for (const end = values + count * 4; values < end; values += LINE) {
     const first = f32x4.pmin(v128.load(values), v128.load(values, 16));

@@ -1,7 +1,9 @@
+import { least, squaredDistances } from "../distances";
 import { addProduct, LINE, sumLanes } from "../lanes";
 
-// Exact nearest-neighbour search. Points lie in blocks of four tiles, each with a bounding box. Two cheap lower bounds, the
-// box's and one from 16-bit dot products, leave a few points whose distance is then measured directly.
+// Exact nearest-neighbour search. Points lie in blocks of four tiles, each with a bounding box or with its points'
+// shadows on a few axes. Two cheap lower bounds, the block's and one from 16-bit dot products, leave
+// a few points whose distance is then measured directly.
 
 const BLOCK_TILES: usize = 4;
 /** R's `class::knn` counts squared distances this close to the least as ties. */
@@ -28,7 +30,7 @@ let sides: usize = 0;
 /**
  * `points` are rows of `rowBytes`, padded with zeros to sixteen bytes, and so is `shift`. `rounded` is for `roundPoints`.
  * `classesAndGroups` is two words a point. A tile of `corners` has, for sixteen blocks, a low and a high line for each of
- * the first `boxColumns` columns.
+ * the first `boxColumns` columns. If queries come with shadows, it is the panel of the points' shadows instead.
  */
 export function useNeighbours(
   columns: usize,
@@ -112,7 +114,7 @@ class Search {
 
 /** The bytes that a search among this many points needs. */
 export function searchBytes(count: usize): usize {
-  return (5 * LINE + 3 * stride + blocks * 4 + count * 8 + LINE) & ~15;
+  return (5 * LINE + 3 * stride + blocks * 4 + count * 8 + 5 * LINE) & ~15;
 }
 
 function beyond(x: v128, low: v128, high: v128, total: v128): v128 {
@@ -120,8 +122,8 @@ function beyond(x: v128, low: v128, high: v128, total: v128): v128 {
   return addProduct(total, gap, gap);
 }
 
-/** Writes the squared distance to each box, and returns the nearest box. */
-function measureBoxes(bounds: usize, query: usize): usize {
+/** Writes the squared distance to each box. */
+function measureBoxes(bounds: usize, query: usize): void {
   let box = boxes;
   for (let to = bounds, last = bounds + blocks * 4; to < last; to += LINE) {
     let s0 = f32x4.splat(0);
@@ -140,17 +142,33 @@ function measureBoxes(bounds: usize, query: usize): usize {
     v128.store(to, s2, 32);
     v128.store(to, s3, 48);
   }
+}
+
+/** Writes the least squared distance to each block's shadows, less what rounding may have added to it. */
+function measureShadows(search: Search, shadow: usize): void {
+  let squares = f32x4.splat(0);
+  for (let at = search.row, end = at + stride; at < end; at += 16)
+    squares = addProduct(squares, v128.load(at), v128.load(at));
+  const rounding = <f32>width * <f32>2 ** -24;
+  const slack = rounding * rounding * sumLanes(squares) * f32(boxWidth) * 400;
+  for (let block: usize = 0; block < blocks; block++) {
+    squaredDistances(search.list, shadow, boxes + block * BLOCK_TILES * boxWidth * LINE, boxWidth, BLOCK_TILES);
+    store<f32>(search.boxDistances + block * 4, least(search.list, BLOCK_TILES * 16) * 0.98 - slack);
+  }
+}
+
+function nearestOf(bounds: usize): usize {
   let nearest: usize = 0;
-  let least = load<f32>(bounds);
+  let low = load<f32>(bounds);
   for (let block: usize = 1; block < blocks; block++) {
-    if (load<f32>(bounds + block * 4) >= least) continue;
-    least = load<f32>(bounds + block * 4);
+    if (load<f32>(bounds + block * 4) >= low) continue;
+    low = load<f32>(bounds + block * 4);
     nearest = block;
   }
   return nearest;
 }
 
-function startSearch(search: Search, query: usize, group: i32): void {
+function startSearch(search: Search, query: usize, shadow: usize, group: i32): void {
   // The second line is for `tryTile`.
   search.row = changetype<usize>(search) + 2 * LINE;
   search.rounded = search.row + stride;
@@ -172,7 +190,9 @@ function startSearch(search: Search, query: usize, group: i32): void {
     end += (<usize>(pair !== 0)) << 3;
   }
   search.pairsEnd = end;
-  search.nearestBlock = measureBoxes(search.boxDistances, search.row);
+  if (shadow) measureShadows(search, shadow);
+  else measureBoxes(search.boxDistances, search.row);
+  search.nearestBlock = nearestOf(search.boxDistances);
 }
 
 function tryPoint(search: Search, point: usize, atLeast: f32): void {
@@ -289,12 +309,14 @@ function castVotes(search: Search, votes: usize): void {
 
 /**
  * Adds each query's votes to its row of `votes`: see `NeighboursModel`. With `areOwn`, the queries are the stored points,
- * and each leaves out its group. `scratch` holds `together` searches, which read a block while it is in the cache.
+ * and each leaves out its group. `shadows` is 0, or a row for each query.
+ * `scratch` holds `together` searches, which read a block while it is in the cache.
  */
 export function voteNearest(
   votes: usize,
   classes: usize,
   queries: usize,
+  shadows: usize,
   count: usize,
   areOwn: bool,
   scratch: usize,
@@ -305,8 +327,9 @@ export function voteNearest(
     const end = scratch + min(together, count - first) * bytes;
     for (let at = scratch, query = first; at < end; at += bytes, query++) {
       const search = changetype<Search>(at);
-      if (areOwn) startSearch(search, rows + query * stride, load<i32>(tags + query * 8, 4));
-      else startSearch(search, queries + query * width * 4, -1);
+      const shadow = shadows ? shadows + query * boxWidth * 4 : 0;
+      if (areOwn) startSearch(search, rows + query * stride, shadow, load<i32>(tags + query * 8, 4));
+      else startSearch(search, queries + query * width * 4, shadow, -1);
       searchBlock(search, search.nearestBlock);
     }
     // Blocks lie in the order of a k-d tree, so flipping ever higher bits goes from near to far.
