@@ -17,7 +17,7 @@ export interface Latency {
 
 const PARTITIONS = 3;
 const TICK = 10;
-const WARM_MILLISECONDS = 4000;
+const WARM_MILLISECONDS = 8000;
 const TIMED_MILLISECONDS = 10_000;
 
 /**

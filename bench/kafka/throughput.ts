@@ -24,9 +24,14 @@ export interface Throughput {
 const OUTPUTS = ["clean", "flagged", "dead"];
 const POLL = 25;
 const WARM_SHARE = 0.25;
+
 /** In CPU-seconds, which is what a compiler needs to warm up. */
-const WARM_SECONDS = 1.5;
-const MOST_SECONDS = 4;
+export interface Span {
+  warm: number;
+  timed: number;
+}
+
+const USUAL_SPAN: Span = { warm: 1.5, timed: 4 };
 
 export function labelsieve(settings: object = {}): Contender {
   return (backlog, group) => {
@@ -57,7 +62,7 @@ export const copier: Contender = ({ topic }, group) => {
 };
 
 /** Times every contender alike, from outside: by its group's committed offsets, once it has warmed up. Linux only. */
-export function measureThroughput(backlog: Backlog, contender: Contender): Promise<Throughput> {
+export function measureThroughput(backlog: Backlog, contender: Contender, span = USUAL_SPAN): Promise<Throughput> {
   const group = `bench-${randomUUID().slice(0, 8)}`;
   return backlog.topic.with(async (client: KafkaClient) => {
     const { partitions } = await backlog.topic.describe();
@@ -73,9 +78,9 @@ export function measureThroughput(backlog: Backlog, contender: Contender): Promi
       return sum(offsets.map((offset) => offset ?? 0));
     };
     try {
-      const commits = await watchCommits(child, committed, backlog.records);
+      const commits = await watchCommits(child, committed, backlog.records, span);
       const isWarm = ({ records, cpu }: Commit) =>
-        records >= WARM_SHARE * backlog.records || cpu - commits[0].cpu >= WARM_SECONDS;
+        records >= WARM_SHARE * backlog.records || cpu - commits[0].cpu >= span.warm;
       const [from, to] = [
         commits.slice(0, -1).findLast((_, at) => at === 0 || !isWarm(commits[at - 1])),
         commits.at(-1),
@@ -100,7 +105,12 @@ interface Commit {
   cpu: number;
 }
 
-async function watchCommits(child: ChildProcess, committed: () => Promise<number>, total: number): Promise<Commit[]> {
+async function watchCommits(
+  child: ChildProcess,
+  committed: () => Promise<number>,
+  total: number,
+  span: Span,
+): Promise<Commit[]> {
   const commits: Commit[] = [];
   for (let last = 0; last < total; await sleep(POLL)) {
     const records = await committed();
@@ -110,7 +120,7 @@ async function watchCommits(child: ChildProcess, committed: () => Promise<number
     last = records;
     const cpu = cpuSecondsOf(child);
     commits.push({ records, seconds: performance.now() / 1000, cpu });
-    if (commits.length > 3 && cpu - commits[0].cpu > WARM_SECONDS + MOST_SECONDS) break;
+    if (commits.length > 3 && cpu - commits[0].cpu > span.warm + span.timed) break;
   }
   return commits;
 }

@@ -17,6 +17,7 @@ import {
   labelsieve,
   measureThroughput,
   pythonLoop,
+  type Span,
   type Throughput,
 } from "../kafka/throughput.js";
 
@@ -27,6 +28,8 @@ const SHADOW = {
   noise: ["ncar:0.05", "ncar:0.1", "ncar:0.2"],
 };
 const BASE = "run, JSON";
+/** Each worker compiles its own code, and the second one joins with a rebalance. */
+const SCALING_SPAN: Span = { warm: 6, timed: 5 };
 const MOST_SLOWING = 0.25;
 const MOST_P99 = 250;
 const PROJECTED_RATES = [10_000, 100_000, 1_000_000];
@@ -37,9 +40,9 @@ type Variants = Record<string, Throughput[]>;
 const recordsOf = ({ quick }: Settings) => (quick ? 120_000 : 1_000_000);
 const ratesOf = (rounds: Throughput[], key: keyof Throughput = "perSecond") => rounds.map((round) => round[key]);
 
-function timed(backlog: Backlog, contender: Contender): () => Promise<Throughput> {
+function timed(backlog: Backlog, contender: Contender, span?: Span): () => Promise<Throughput> {
   return async () => {
-    const result = await measureThroughput(backlog, contender);
+    const result = await measureThroughput(backlog, contender, span);
     console.error(`  ${whole(result.perSecond)} records a second`);
     return result;
   };
@@ -85,16 +88,17 @@ async function raceVariants(brokers: string, workload: Workload, settings: Setti
   console.error(`Timing formats, partitions and workers on ${workload.name}`);
   const backlogOf = (shape: object) => createBacklog(brokers, workload, { records: recordsOf(settings), ...shape });
   const [json, avro] = [await backlogOf({}), await backlogOf({ format: "avro" })];
-  const [narrow, wide] = [await backlogOf({ partitions: 1 }), await backlogOf({ partitions: 24 })];
+  const records = 2 * recordsOf(settings);
+  const [narrow, wide] = [await backlogOf({ records, partitions: 1 }), await backlogOf({ records, partitions: 24 })];
   const contenders = {
     [BASE]: timed(json, labelsieve()),
     "copier, JSON": timed(json, copier),
     "run, JSON, naive Bayes alone": timed(json, labelsieve({ pool: await workload.pool("naive-bayes") })),
     "run, Avro": timed(avro, labelsieve()),
     "copier, Avro": timed(avro, copier),
-    "run, 1 partition": timed(narrow, labelsieve()),
-    "run, 24 partitions": timed(wide, labelsieve()),
-    "run, 24 partitions, 2 workers": timed(wide, labelsieve({ workers: 2 })),
+    "run, 1 partition": timed(narrow, labelsieve(), SCALING_SPAN),
+    "run, 24 partitions": timed(wide, labelsieve(), SCALING_SPAN),
+    "run, 24 partitions, 2 workers": timed(wide, labelsieve({ workers: 2 }), SCALING_SPAN),
     "run, 10 arms x 3 scenarios": timed(json, labelsieve(SHADOW)),
   };
   return race(contenders, roundsOf(settings, { rounds: 3 }));
@@ -125,21 +129,18 @@ function reportVariants(table: string, variants: Variants): Report {
   };
 }
 
-async function reportLatency(
-  brokers: string,
-  workload: Workload,
-  rate: number,
-  settings: Settings,
-): Promise<Partial<Report>> {
-  const { rounds } = await race(
-    { rounds: () => measureLatency(brokers, workload, rate) },
-    roundsOf(settings, { rounds: 3 }),
-  );
-  const p99s = rounds.map(({ p99Milliseconds }) => p99Milliseconds);
-  const middle = median(rounds.map(({ medianMilliseconds }) => medianMilliseconds));
+/** Each round measures the top rate anew, since a shared machine's speed drifts. */
+async function reportLatency(brokers: string, workload: Workload, settings: Settings): Promise<Report> {
+  const topRate = timed(await createBacklog(brokers, workload, { records: recordsOf(settings) }), labelsieve());
+  const atHalfRate = async () => measureLatency(brokers, workload, (await topRate()).perSecond / 2);
+  const { rounds } = await race({ rounds: atHalfRate }, roundsOf(settings, { rounds: 3 }));
+  const rows = rounds.map((round) => [round.perSecond, round.medianMilliseconds, round.p99Milliseconds].map(whole));
+  const worst = Math.max(...rounds.map(({ p99Milliseconds }) => p99Milliseconds));
   const goal = `At half the top rate, the p99 from input to committed output is under ${MOST_P99} ms`;
-  const measured = `${p99s.join(", ")} ms at ${whole(rate)} a second; median ${middle} ms`;
-  return { goals: [{ goal, measured, holds: Math.max(...p99s) < MOST_P99 }] };
+  return {
+    tables: [{ title: "Latency at half the top rate, by round", head: ["a second", "median, ms", "p99, ms"], rows }],
+    goals: [{ goal, measured: `${worst} ms at worst`, holds: worst < MOST_P99 }],
+  };
 }
 
 async function timeTransfers(brokers: string, { scratch, quick }: Settings): Promise<Partial<Report>> {
@@ -190,7 +191,7 @@ export const capacity: Job = {
       const variants = await raceVariants(brokers, first, settings);
       return joinReports(
         reportVariants(first.name, variants),
-        await reportLatency(brokers, first, median(ratesOf(variants[BASE])) / 2, settings),
+        await reportLatency(brokers, first, settings),
         await timeTransfers(brokers, settings),
         projectSizes(first.name, variants),
       );

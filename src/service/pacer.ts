@@ -15,6 +15,11 @@ export class Pacer {
   rows = FEWEST_ROWS;
   private lastTurn: Promise<void> = Promise.resolve();
 
+  /** With no backlog, promptness counts for more: each step of a transaction may have to wait for one batch. */
+  get promptRows(): number {
+    return Math.max(FEWEST_ROWS, this.rows >> 2);
+  }
+
   /** Each turn comes in a round of the event loop of its own. */
   turn(): Promise<void> {
     this.lastTurn = this.lastTurn.then(() => setImmediate());

@@ -158,14 +158,15 @@ export class PartitionTask {
       const fetchedAt = performance.now();
       this.stableEnd = stableEnd;
       this.reportLag();
+      const isCaughtUp = next >= stableEnd;
       // Even with no messages the offset may have moved, and left uncommitted that would show as lag for ever.
       for (let row = 0; from < next; ) {
-        const slice = messages.slice(row, row + pacer.rows);
+        const slice = messages.slice(row, row + (isCaughtUp ? pacer.promptRows : pacer.rows));
         row += slice.count;
         from = row < messages.count ? messages.offsets[row] : next;
         yield this.batchOf(lane, slice, from, fetchedAt);
       }
-      if (next >= stableEnd) await pause(Math.max(0, fetchedAt + config.commitInterval - performance.now()));
+      if (isCaughtUp) await pause(Math.max(0, fetchedAt + config.commitInterval - performance.now()));
     }
   }
 
