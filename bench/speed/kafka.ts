@@ -133,6 +133,8 @@ function reportVariants(table: string, variants: Variants): Report {
 async function reportLatency(brokers: string, workload: Workload, settings: Settings): Promise<Report> {
   const topRate = timed(await createBacklog(brokers, workload, { records: recordsOf(settings) }), labelsieve());
   const atHalfRate = async () => measureLatency(brokers, workload, (await topRate()).perSecond / 2);
+  // The broker compiles its own code for this work meanwhile.
+  for (let round = 0; round < (settings.quick ? 0 : 2); round++) await atHalfRate();
   const { rounds } = await race({ rounds: atHalfRate }, roundsOf(settings, { rounds: 3 }));
   const rows = rounds.map((round) => [round.perSecond, round.medianMilliseconds, round.p99Milliseconds].map(whole));
   const worst = Math.max(...rounds.map(({ p99Milliseconds }) => p99Milliseconds));
@@ -184,17 +186,24 @@ export const kafka: Job = {
 };
 
 export const capacity: Job = {
-  summary: "run's formats, partitions, workers and latency, and produce and export (needs Java and Maven)",
+  summary: "run's formats, partitions and workers, and produce and export (needs Java and Maven)",
   async run(settings) {
     const [first] = await fullWorkloads(settings);
     return withBroker(async (brokers) => {
       const variants = await raceVariants(brokers, first, settings);
       return joinReports(
         reportVariants(first.name, variants),
-        await reportLatency(brokers, first, settings),
         await timeTransfers(brokers, settings),
         projectSizes(first.name, variants),
       );
     });
+  },
+};
+
+export const latency: Job = {
+  summary: "the time from input to committed output at half of run's top rate (needs Java and Maven)",
+  async run(settings) {
+    const [first] = await fullWorkloads(settings);
+    return withBroker((brokers) => reportLatency(brokers, first, settings));
   },
 };

@@ -2,7 +2,8 @@ import { Observable } from "rxjs";
 
 /**
  * Makes a source of anything that can be read on demand. Each item comes with an `ack`, and the next is read only while
- * fewer than `window` await theirs. Unsubscribing closes the iterator.
+ * fewer than `window` await theirs. An item with a `weight` counts for that much.
+ * Unsubscribing closes the iterator.
  */
 export function pull<Item extends object>(
   items: AsyncIterable<Item> | Iterable<Item>,
@@ -11,13 +12,14 @@ export function pull<Item extends object>(
   return new Observable((subscriber) => {
     let awaitingAck = 0;
     let wake = (): void => {};
-    const ack = (): void => {
-      awaitingAck--;
-      wake();
-    };
     const read = async (): Promise<void> => {
       for await (const item of items) {
-        awaitingAck++;
+        const { weight = 1 } = item as { weight?: number };
+        const ack = (): void => {
+          awaitingAck -= weight;
+          wake();
+        };
+        awaitingAck += weight;
         subscriber.next({ ...item, ack });
         while (awaitingAck >= window && !subscriber.closed) await new Promise<void>((resolve) => (wake = resolve));
         if (subscriber.closed) return;

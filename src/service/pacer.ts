@@ -5,6 +5,8 @@ const TARGET_MILLISECONDS = 50;
 const FEWEST_ROWS = 8;
 const MOST_ROWS = 16_384;
 const MOST_GROWTH = 8;
+/** Of a full batch, where there is no backlog. */
+export const PROMPT_SHARE = 0.25;
 
 /**
  * Scoring holds the thread. This keeps each stretch of it short, however slow the pool is and however many partitions
@@ -17,7 +19,7 @@ export class Pacer {
 
   /** With no backlog, promptness counts for more: each step of a transaction may have to wait for one batch. */
   get promptRows(): number {
-    return Math.max(FEWEST_ROWS, this.rows >> 2);
+    return Math.max(FEWEST_ROWS, Math.floor(this.rows * PROMPT_SHARE));
   }
 
   /** Each turn comes in a round of the event loop of its own. */

@@ -17,6 +17,7 @@ import { fetchMessages } from "../transport/kafka/read.js";
 import { pause, retrying } from "../transport/kafka/retry.js";
 import type { StoredValue } from "../transport/kafka/stored-value.js";
 import { isBackfill, stageBackfill } from "./backfill.js";
+import { PROMPT_SHARE } from "./pacer.js";
 import { type Progress, storedProgress } from "./progress.js";
 import { guardRejections } from "./rejection-guard.js";
 import { releaseName } from "./releases.js";
@@ -29,6 +30,8 @@ interface KafkaBatch extends SourceBatch {
   /** The offset after it, which may also pass markers and aborted records. */
   next: number;
   fetchedAt: number;
+  /** For `pull`. */
+  weight?: number;
   /** When its scoring began. */
   turn: { startedAt: number };
 }
@@ -164,7 +167,8 @@ export class PartitionTask {
         const slice = messages.slice(row, row + (isCaughtUp ? pacer.promptRows : pacer.rows));
         row += slice.count;
         from = row < messages.count ? messages.offsets[row] : next;
-        yield this.batchOf(lane, slice, from, fetchedAt);
+        // Short batches must not fill the window, or slow commits would hold back the reading.
+        yield { ...this.batchOf(lane, slice, from, fetchedAt), weight: isCaughtUp && from < next ? PROMPT_SHARE : 1 };
       }
       if (isCaughtUp) await pause(Math.max(0, fetchedAt + config.commitInterval - performance.now()));
     }

@@ -43,3 +43,17 @@ test("a verdict id gives back its origin", () => {
   expect(originOf(verdictId(origin))).toEqual(origin);
   expect(originOf("labels:7")).toBeUndefined();
 });
+
+test("an item fills the window by its weight", async () => {
+  const received = [];
+  const items = [0.25, 0.25, 1, 0.25, 0.25, 1, 1].map((weight) => ({ weight }));
+  pull(items, 2).subscribe((item) => received.push(item));
+  await settled();
+  expect(received).toHaveLength(5);
+  received[0].ack();
+  await settled();
+  expect(received).toHaveLength(6);
+  received[1].ack();
+  await settled();
+  expect(received).toHaveLength(6);
+});
